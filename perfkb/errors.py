@@ -116,6 +116,15 @@ def unknown(kind: str, name: str, known: Iterable[str], span: Span | None = None
     return PerfkbError(f"unknown {kind} '{name}'", span=span, hint=suggestion(name, known))
 
 
+@contextmanager
+def at_place(place: str) -> Iterator[None]:
+    """Give this place to an error that is raised inside without one."""
+    try:
+        yield
+    except PerfkbError as error:
+        raise error.at(place=place) from None
+
+
 def nearest_name(name: str, known: Iterable[str]) -> str | None:
     """The shortest known name that begins with this one, else the most similar, ignoring case."""
     import difflib

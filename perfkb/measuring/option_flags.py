@@ -7,10 +7,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, at_place
 from perfkb.expressions.domains import Steps, Value, exact, inexact
 from perfkb.names import VERSIONS
-from perfkb.readers.doubts import at_place
 from perfkb.spaces.space import Option, Space, spell
 
 _NUMBER = r"-?\d{1,18}(?:\.\d{1,18})?"

@@ -4,10 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, at_place
 from perfkb.measuring.process import Ended
 from perfkb.readers import vocabulary
-from perfkb.readers.doubts import at_place
 from perfkb.readers.logs import solver_lines
 from perfkb.readers.logs.log_text import program_lines
 from perfkb.readers.logs.metrics import Metric, parse_metrics

@@ -15,7 +15,7 @@ _DEEPEST = 8
 
 
 class Placeholder(NamedTuple):
-    """`{name}`, or a condition with a `text`: `{name?text}`, `{!name?text}`, `{name=x?text}`."""
+    """A `{name}`, or a condition with a `text`: `{name?text}`, `{!name?text}`, `{name=x?text}`."""
 
     name: str
     text: "Parts | None" = None

@@ -9,7 +9,7 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -36,9 +36,8 @@ COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
 }
 """For each suffix: how such a file starts, and what opens it."""
 ARCHIVES = (".zip", ".tar", ".tgz")
-_ZIP_MAGIC = b"PK\x03\x04"
-_OF_A_FOLDER = re.compile(r".*\.info|(.*/)?IOHprofiler[^/]*\.json")
-"""IOHprofiler's and COCO's indexes, beside which an archive's other files belong together."""
+_ZIP_MAGIC, _EMPTY_ZIP_MAGIC = b"PK\x03\x04", b"PK\x05\x06"
+_INDEX = re.compile(r".*\.info|(.*/)?IOHprofiler[^/]*\.json")
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, *_DAMAGE)
 """zipfile raises RuntimeError for a password or an unknown method, ValueError for some damage."""
@@ -88,7 +87,7 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
                 # The workbook's reader would unpack it without a limit.
                 _within(sum(part.size for part in members_of(file)), limit)
                 return Unpacked(path, taken, member)
-            if member is None and len(files) > 1 and any(map(_OF_A_FOLDER.fullmatch, files)):
+            if member is None and _belong_together(files):
                 return Unpacked(_extracted(files, scratch(), limit), taken, None)
             taken, member = _chosen(list(files), member), None
             _within(files[taken].size, limit)
@@ -119,22 +118,27 @@ def members_of(file: IO[bytes], limit: float = math.inf) -> Iterator[Member]:
     Links are never followed. The `limit` is on the bytes that are unpacked to find the files.
     """
     file.seek(0)
-    is_zip = file.read(2) == b"PK"
+    is_zip = file.read(len(_ZIP_MAGIC)) in (_ZIP_MAGIC, _EMPTY_ZIP_MAGIC)
     file.seek(0)
     if is_zip:
         archive = zipfile.ZipFile(file)
+        _check_count(len(archive.infolist()))
         for entry in archive.infolist():
             if not entry.is_dir():
                 yield Member(entry.filename, entry.file_size, partial(archive.open, entry))
         return
     tar = tarfile.open(fileobj=file)  # noqa: SIM115 - it holds nothing but the caller's file
-    for number, info in enumerate(tar):
+    for count, info in enumerate(tar, 1):
         _within(info.offset_data + info.size, limit)
-        if number >= MAX_MEMBERS:
-            raise PerfkbError(f"the archive has more than {MAX_MEMBERS:,} members, the limit")
+        _check_count(count)
         if info.isfile():
             name = PurePosixPath(info.name.lstrip("/")).as_posix()
             yield Member(name, info.size, partial(tar.extractfile, info))
+
+
+def _check_count(members: int) -> None:
+    if members > MAX_MEMBERS:
+        raise PerfkbError(f"the archive has more than {MAX_MEMBERS:,} members, the limit")
 
 
 def _visible(found: Iterable[Member]) -> dict[str, Member]:
@@ -147,6 +151,11 @@ def _visible(found: Iterable[Member]) -> dict[str, Member]:
 
 def _is_workbook(names: Iterable[str]) -> bool:
     return not _WORKBOOK_PARTS.isdisjoint(names)
+
+
+def _belong_together(names: Collection[str]) -> bool:
+    """Tell whether these are a folder of IOHprofiler or COCO: indexes, and the data they list."""
+    return any(map(_INDEX.fullmatch, names)) and any(name.endswith(".dat") for name in names)
 
 
 def _extracted(files: Mapping[str, Member], folder: Path, limit: int) -> Path:

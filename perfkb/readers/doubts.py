@@ -1,8 +1,7 @@
 """A point that the data leaves open, with the ways to settle it."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -28,7 +27,7 @@ class Choice(NamedTuple):
 
 
 class Doubt(PerfkbError):
-    """`choices` come likeliest first.
+    """A point that is open, with its `choices`, likeliest first.
 
     An import tries each, and offers those that lead to the end.
     """
@@ -44,7 +43,7 @@ def as_role(columns: Sequence[str], role: str, meaning: str, cost: float = 1) ->
 
 
 def merged(options: Options, further: Options) -> dict[str, Any]:
-    """Flags that can be repeated add up; of the others, the later one holds."""
+    """Join two sets of options. Repeatable flags add up, and of the others the later holds."""
     both = {**options, **further}
     for key in options.keys() & further.keys():
         if isinstance(further[key], Mapping):
@@ -52,12 +51,3 @@ def merged(options: Options, further: Options) -> dict[str, Any]:
         elif options_of(ImportOptions)[key].kind is list:
             both[key] = tuple(dict.fromkeys([*options[key], *further[key]]))
     return both
-
-
-@contextmanager
-def at_place(place: str) -> Iterator[None]:
-    """Give this place to an error that is raised inside without one."""
-    try:
-        yield
-    except PerfkbError as error:
-        raise error.at(place=place) from None

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError, some, unknown
+from perfkb.errors import PerfkbError, at_place, some, unknown
 from perfkb.expressions.sql import literal
 from perfkb.readers import discovery
 from perfkb.readers.collected import build_name
 from perfkb.readers.discovery import Reader
-from perfkb.readers.doubts import Choice, Doubt, at_place
+from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.interface import File
 from perfkb.readers.printouts import refuse_unreadable
 from perfkb.readers.request import Request

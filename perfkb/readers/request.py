@@ -52,7 +52,7 @@ class Role(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Role":
-        """From `instance`, `time (ms)` or `time (ms) of kissat`."""
+        """Parse `instance`, `time (ms)` or `time (ms) of kissat`."""
         held, found, owner = text.rpartition(" of ")
         return cls(*split_unit(held, bracketed=True), owner) if found else cls(*split_unit(text))
 
@@ -128,7 +128,7 @@ class Request(ImportOptions):
 
 
 def checked(request: Request) -> Request:
-    """The request with its words for marks resolved."""
+    """Refuse options that make no sense, and return the request with its marks resolved."""
     if request.cutoff is not None and not 0 < request.cutoff < math.inf:
         raise PerfkbError("the cutoff must be a number of seconds above 0")
     if request.algorithm is not None and not request.algorithm.strip():

@@ -15,9 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, at_place
 from perfkb.readers import archives, solu
-from perfkb.readers.doubts import at_place
 from perfkb.readers.logs.pattern_hints import hint_for_folder
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells import json_rows, parquet_rows, workbooks

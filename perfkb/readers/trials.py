@@ -102,7 +102,7 @@ def add_trials(
 
 
 class _Survey:
-    """What the trials have between them."""
+    """The names, instances and states that occur among the trials, and the `secrets`."""
 
     def __init__(self, trials: Iterable[Trial]) -> None:
         self.options: dict[str, Value] = {}

@@ -53,3 +53,11 @@ def test_positions_and_parameters_are_not(read, write, name, further, values):
     index = logged(write, name, further, values)
     (run,) = read(index.parent.parent).runs
     assert run["best_y"] == min(values)
+
+
+def test_an_index_without_data_does_not_make_an_archive_a_folder(kb, write, tmp_path):
+    write("", "PKG/coverage.info")
+    write("algorithm,instance,time\na,i,1\nb,i,2\n", "PKG/runs.csv")
+    archive = shutil.make_archive(tmp_path / "a", "tar", tmp_path, "PKG")
+    with pytest.raises(Unclear, match=r"from 'PKG/runs\.csv'"):
+        kb.import_(archive, name="d")

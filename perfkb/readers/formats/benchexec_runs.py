@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, at_place, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs, numeric_names, with_numbers
-from perfkb.readers.doubts import at_place
 from perfkb.readers.interface import Values
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool

@@ -10,10 +10,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perfkb.errors import PerfkbError, some
+from perfkb.errors import PerfkbError, at_place, some
 from perfkb.names import spell_number
 from perfkb.readers.collected import Runs, are_finite, build_name
-from perfkb.readers.doubts import at_place
 from perfkb.readers.entries import Entry, entries_of, has_header
 from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json, is_json_with, read_json

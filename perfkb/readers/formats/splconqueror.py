@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from perfkb.errors import PerfkbError, counted
+from perfkb.errors import PerfkbError, at_place, counted
 from perfkb.readers.collected import number_in
-from perfkb.readers.doubts import at_place
 from perfkb.readers.interface import File
 from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.request import Role

@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, at_place
 from perfkb.readers.archives import is_archive, members_of, readable
-from perfkb.readers.doubts import at_place
 from perfkb.readers.logs.path_patterns import PathPattern
 
 

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from perfkb.errors import PerfkbError, some, unknown
+from perfkb.errors import PerfkbError, at_place, some, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import staged_batch
-from perfkb.readers.doubts import at_place
 from perfkb.readers.logs import log_notes
 from perfkb.readers.logs.endings import WORD_METRICS, Endings, Run
 from perfkb.readers.logs.log_traces import LogTraces

@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError
-from perfkb.readers.doubts import at_place
+from perfkb.errors import PerfkbError, at_place
 from perfkb.readers.tables.cells.units import Unit, split_unit, unit_of
 
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")

@@ -28,7 +28,7 @@ def hint_for_log(log: Path) -> str:
 
 
 def hint_for_test_run(log: Path) -> str:
-    """Such a log names its instances, and is called `check.TESTSET.BINARY.QUEUE.SETTINGS.out`."""
+    """Propose a pattern for SCIP's `check.TESTSET.BINARY.QUEUE.SETTINGS.out`, of many instances."""
     start = "check.*." if log.name.startswith("check.") else ""
     pattern = (log.parent / f"{start}{{algorithm}}{log.suffix}").as_posix()
     return f"Say which part of its name is the algorithm, as in: {shlex.quote(pattern)}"

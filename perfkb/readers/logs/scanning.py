@@ -14,9 +14,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from perfkb.errors import MALFORMED, PerfkbError, counted, some
+from perfkb.errors import MALFORMED, PerfkbError, at_place, counted, some
 from perfkb.readers.archives import COMPRESSIONS, readable
-from perfkb.readers.doubts import at_place
 from perfkb.readers.logs.gnu_time import GNU_TIME
 from perfkb.readers.logs.job_messages import JOB
 from perfkb.readers.logs.log_cache import LogCache

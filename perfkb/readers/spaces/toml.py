@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, at_place, unknown
 from perfkb.expressions.documents import check_keys, expression_at, read_toml
-from perfkb.readers.doubts import at_place
 from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.ranges import listed, stepped
 from perfkb.spaces.space import KINDS, Constraint, Option, Space, spell

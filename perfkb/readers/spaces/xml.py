@@ -8,12 +8,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from xml.etree.ElementTree import Element
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, at_place, unknown
 from perfkb.expressions.grammar import MAX_DEPTH
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import Call, Node, Operation, children, names
 from perfkb.names import spell_name
-from perfkb.readers.doubts import at_place
 from perfkb.readers.markup import parse_xml
 from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.limits import refuse_long, refuse_oversized

@@ -76,7 +76,7 @@ class Answer:
     @overload
     def __getitem__(self, key: int) -> Row: ...
     def __getitem__(self, key: str | int) -> list[Any] | Row:
-        """A column by its name, or a row by its position."""
+        """Return a column by its name, or a row by its position."""
         if not isinstance(key, str):
             return self.rows[key]
         if key in self.columns:
@@ -171,7 +171,7 @@ class Answer:
         rows: list[Row],
         basis: Basis,
     ) -> "Answer":
-        """The answer of all the `groups`, of which this is the first. `labels` lead the columns."""
+        """Stack the `groups`, of which this is the first. Their `labels` lead the columns."""
         asked = self.asked
         if asked:
             asked = asked._replace(scope=changed(asked.scope, by=asked.scope.by[: -len(labels)]))

@@ -14,7 +14,7 @@ _DERIVED = {
 
 
 def caption(basis: Basis) -> str:
-    """One line for each part, then the notes."""
+    """Return a line for each part, then the notes."""
     lines = [line for part in basis.parts or [basis] for line in _lines(part)]
     return "\n".join(dict.fromkeys(filter(None, [*lines, *basis.notes])))
 

@@ -55,7 +55,7 @@ class Notation:
 def number_format(
     numbers: Sequence[Any], digits: int | None = None, by_group: bool = False
 ) -> Notation:
-    """One notation for all the numbers, in which none but 0 reads as zero.
+    """Return one notation for all the numbers, in which none but 0 reads as zero.
 
     That is the fewest decimals that leave each two digits, or else an exponent for all. With a
     count of `digits`, or where only few are tiny, one may be too small to show. A table
@@ -87,7 +87,7 @@ def _keep_digits(sizes: Sequence[Any], decimals: int) -> bool:
 
 
 def _decimals(sizes: Sequence[Any]) -> int:
-    """None for whole numbers; else three, or more for small ones."""
+    """Return 0 for whole numbers, and else three, or more for small ones."""
     if not any(size % 1 for size in sizes):
         return 0
     largest_power = math.floor(math.log10(max(sizes)))

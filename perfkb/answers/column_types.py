@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Head(NamedTuple):
-    """Of a column that belongs to one algorithm. `figure` is empty if there is only one."""
+    """The algorithm that a column belongs to, and its `figure` if the table has several."""
 
     algorithm: str
     figure: str

@@ -49,7 +49,7 @@ class ModelRows(Answer):
 
     @property
     def row_models(self) -> "dict[str, Model]":
-        """Those of the rows that it still has."""
+        """The models of the rows that it still has."""
         names = (row.get("algorithm", "") for row in self.rows)
         return {name: self.models[name] for name in names if name in self.models}
 

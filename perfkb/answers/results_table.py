@@ -9,7 +9,7 @@ from perfkb.basis import changed
 
 
 class Line(NamedTuple):
-    """Of one row: the columns of its `best` cells, and its algorithm's `rank`, if it has one."""
+    """The columns of one row's `best` cells, and its algorithm's `rank`, if it has one."""
 
     best: frozenset[str] = frozenset()
     rank: int | None = None

@@ -23,7 +23,7 @@ class ReportingVerbs(Verbs):
         chart: Kind | None = None,
         **settings: Unpack[Settings],
     ) -> "Picture":
-        """The picture that suits an answer, or the `chart` of that name.
+        """Draw the picture that suits an answer, or the `chart` of that name.
 
         A `file` ends in .png, .svg, .pdf, .html or .tex. The `settings` are those of `with`.
         """
@@ -47,7 +47,7 @@ class ReportingVerbs(Verbs):
         clauses: str = "",
         kind: Literal["competition", "history"] | None = None,
     ) -> Answer:
-        """Writes a dataset's report as one HTML file, and returns its findings.
+        """Write a dataset's report as one HTML file, and return its findings.
 
         The `clauses`, such as `missing worst`, apply to all its questions. The `kind` says whether
         the algorithms are a `competition` or a `history`, where their names do not.
@@ -66,7 +66,7 @@ class ReportingVerbs(Verbs):
         return Answer.of(("section", "findings"), rows, basis)
 
     def vocabulary(self) -> "Vocabulary":
-        """The questions, criteria, models and datasets, with each dataset's names and texts."""
+        """Return the questions, criteria, models and datasets, with their names and texts."""
         from perfkb.api.known_names import vocabulary_of
 
         with reading(self.path) as store:

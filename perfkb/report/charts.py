@@ -67,7 +67,7 @@ def _single(drawing: Drawing, wanted: Kind | None) -> Plot:
 
 
 def _kinds(drawing: Drawing) -> list[Kind]:
-    """Return those that suit an answer without groups, the default first."""
+    """Return the charts that suit an answer without groups, the default first."""
     if isinstance(drawing.answer, ModelTerms):
         return ["terms", "effects"]
     kinds = [_chosen(check_kind(str(kind)), KINDS) for kind in drawing.question.charts]

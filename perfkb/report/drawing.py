@@ -88,9 +88,10 @@ class Drawing:
 
     def best_first(self, known: Mapping[str, Any]) -> list[str]:
         """Return the algorithms of the answer's rows, or those of its last set, or else all."""
-        named = self.answer.algorithms or [known]
+        named = self.answer.algorithms or [None]
         if not isinstance(named[-1], str):
-            named = [name for name in self.ask("rank")["algorithm"] if name in named[-1]]
+            members = named[-1] or known
+            named = [name for name in self.ask("rank")["algorithm"] if name in members]
         if not known.keys() >= set(named):
             raise outdated()
         return named

@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 
 
 def other_measures(selection: Selection) -> list[Measure]:
-    """Return them in the dataset's order, but those with a known direction first."""
+    """Return the measures besides the criterion's, those with a known direction first."""
     signs = measure_signs(selection.dataset)
     measures = []
     for name in selection.dataset.fields_of("run", "measure"):
@@ -50,7 +50,7 @@ def _winners(ranking: Answer) -> list[str]:
 
 
 def mean_ranks(inquiry: Inquiry) -> Iterator[Section]:
-    """These suit results whose scale differs by instance, such as those of optimisers."""
+    """Mean ranks suit results whose scale differs by instance, such as those of optimisers."""
     selection = inquiry.selection
     if not (selection.judging.is_directed and averages_raw_values(selection.criterion)):
         return
@@ -112,7 +112,7 @@ def progress(inquiry: Inquiry) -> Iterator[Section]:
 
 
 def trade_offs(inquiry: Inquiry) -> Iterator[Section]:
-    """Yield one if a second measure tells the algorithms apart. It names what it assumes."""
+    """Yield the front of a second measure that tells the algorithms apart, if there is one."""
     selection, plain = inquiry.selection, inquiry.with_clause("using", None)
     dataset, first = selection.dataset, selection.criterion.criterion.measure
     if first not in dataset.fields_of("run", "measure"):

@@ -41,7 +41,7 @@ class _Changes(NamedTuple):
 
 
 def of_commits(inquiry: Inquiry, order: Sequencing) -> Iterator[Section]:
-    """Yield those of a dataset whose algorithms are the commits."""
+    """Yield the sections of a dataset whose algorithms are the commits."""
     try:
         changes = _changes(inquiry, order)
     except PerfkbError as error:
@@ -66,7 +66,7 @@ def of_commits(inquiry: Inquiry, order: Sequencing) -> Iterator[Section]:
 
 
 def of_releases(inquiry: Inquiry, along: str) -> Iterator[Section]:
-    """Yield those of a dataset whose instances are the same benchmarks in each release."""
+    """Yield the sections of a dataset whose instances are the same benchmarks in each release."""
     order = Sequencing("release", along)
     for section in _sections(inquiry, order, _changes(inquiry, order)):
         yield section._replace(standings={})

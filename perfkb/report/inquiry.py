@@ -47,7 +47,7 @@ class Inquiry:
         return Interpreter(self.store).selection(parse_clauses(self.ending))
 
     def with_clause(self, name: str, text: str | None) -> "Inquiry":
-        """Return the same with another clause of that kind, or with none."""
+        """Return this inquiry with another clause of that kind, or with none."""
         clauses = {word: own for word, own in (self.clauses | {name: text}).items() if own}
         return replace(self, clauses=clauses, known=Environment())
 

@@ -41,7 +41,7 @@ class Step(NamedTuple):
 
 
 def steps_of(rows: Sequence[Row], found: Timelines) -> list[Step]:
-    """Return them with those that still hold first, and among those the largest."""
+    """Return the steps that still hold first, and among those the largest."""
     timelines = {tuple(timeline.names.values()): timeline for timeline in found.timelines}
     by_benchmark = defaultdict(list)
     for row in sorted(rows, key=lambda row: -row["age"]):

@@ -47,7 +47,7 @@ def ratios(drawing: Drawing) -> Plot:
         return subject_of(row["option"], row["change"]) + when
 
     answer, measure = drawing.answer, drawing.measure
-    size = next(column for column in answer.columns if answer.type_of(column).interval)
+    size = next((column for column in answer.columns if answer.type_of(column).interval), "ratio")
     x = _effect_axis(measure, answer.type_of(size).scale == "log")
     return rows.intervals(f"What moves {measure}", rows.items_of(answer, size, name), x)
 
@@ -113,6 +113,8 @@ def effects(drawing: Drawing) -> Plot:
 
     answer = drawing.answer
     model = answer.whole if isinstance(answer, ModelTerms) else drawing.arguments["m"]
+    if not model.used_options:
+        raise PerfkbError("the model is a constant, so there is nothing to draw")
     background, _ = background_of(drawing.selection, model, drawing.arguments.get("space"))
     profiles = profiles_of(background)
     if not profiles:

@@ -34,6 +34,7 @@ _MAX_NAMED_ON_FRONT = 12
 _MAX_LARGE_POINTS = 1000
 _MAX_POINTS = 5000
 _WORST_FITS = 500
+_COUNTS = ("wins", "ties", "losses")
 _SEEN = {True: "seen in learning", False: "not seen", None: "perhaps seen"}
 
 
@@ -136,9 +137,9 @@ def pair(drawing: Drawing) -> Plot:
     plot = square.plot(sides, square.series)
 
     notes, row = [], drawing.answer[0]
-    if drawing.question.name == "compare" and not shown.columns:
+    if drawing.question.name == "compare" and row.keys() >= {"difference", "low", "high", *_COUNTS}:
         ends = "" if row["low"] is None else f" [{cell_text([row['low'], row['high']])}]"
-        counts = ", ".join(f"{name} {row[name]:,}" for name in ("wins", "ties", "losses"))
+        counts = ", ".join(f"{name} {row[name]:,}" for name in _COUNTS)
         notes.append(f"Difference {cell_text(row['difference'])}{ends}; {counts}.")
     first, second = (np.isnan(values) for _, values in sides)
     if (first | second).any():  # the points in the margins hide each other
@@ -155,7 +156,7 @@ def exact(numbers: Array) -> list[float | None]:
 
 
 def _needs_log(outcomes: Outcomes, solved: Array) -> bool:
-    """Times do. Accuracies do not: a few near 0 would press all the others into a corner."""
+    """Times need it. Of accuracies, a few near 0 would press all the others into a corner."""
     is_wide = bool(solved.max() >= 10 * solved.min())
     has_long_tail = solved.max() > 1 and bool(np.median(solved) < _LOW_MEDIAN * solved.max())
     return bool(outcomes.limit) or (is_wide and (outcomes.lower_is_better or has_long_tail))
@@ -263,7 +264,7 @@ def _texts(numbers: Array) -> list[str]:
 
 
 def _points(x: Array, y: Array, look: Look, total: int, tips: dict[str, list[str]]) -> Points:
-    """They are smaller and fainter if the whole chart has many."""
+    """Points are smaller and fainter if the whole chart has many."""
     size, opacity = (42, 0.8) if total <= _MAX_LARGE_POINTS else (16, 0.55)
     return Points(x, y, look, size=size, opacity=opacity, tips=tips)
 

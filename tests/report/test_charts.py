@@ -38,7 +38,7 @@ def texts(picture):
 def fastest(solver_times):
     instances = {instance for times in solver_times.values() for instance in times}
     return {
-        each: min(times.get(each, np.inf) for times in solver_times.values()) for each in instances
+        name: min(times.get(name, np.inf) for times in solver_times.values()) for name in instances
     }
 
 
@@ -57,8 +57,8 @@ def test_a_cdf_and_a_profile_count_what_their_definitions_say(shown, solver_time
     assert cdf["x"][-1] == 1
     assert cdf["y"] == [sum(time <= x for time in times.values()) for x in cdf["x"]]
     profile = curves(shown, "rank from solvers", "profile")["glucose3"]
-    floor = min(time for each in solver_times.values() for time in each.values() if time)
-    ratios = [max(time, floor) / max(best[each], floor) for each, time in times.items()]
+    floor = min(time for own in solver_times.values() for time in own.values() if time)
+    ratios = [max(time, floor) / max(best[name], floor) for name, time in times.items()]
     shares = [sum(ratio <= x * 1.00001 for ratio in ratios) / 42 for x in profile["x"]]
     assert profile["y"] == pytest.approx(shares, abs=1e-5)
 
@@ -80,6 +80,12 @@ def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_time
     first, second, both = len(b.keys() - a), len(a.keys() - b), 42 - len(a | b)
     note = f"Unsolved: {first} by the first only, {second} by the second only, {both} by both."
     assert note in drawn.notes
+
+
+def test_a_scatter_states_the_difference_only_where_it_was_estimated(shown):
+    for test, start in (("", "Difference"), (", test = ranks", "Unsolved")):
+        notes = chart(shown, f"compare(lingeling, glucose3{test}) from solvers").notes
+        assert notes[0].startswith(start)
 
 
 def test_accuracies_get_linear_axes_a_profile_of_their_own_and_scores_as_labels(load):
@@ -192,6 +198,11 @@ def test_a_refusal_writes_nothing(shown, asked, tmp_path, query, file, kind, mes
 def test_a_chart_names_the_column_that_was_left_out(shown):
     with pytest.raises(PerfkbError, match="needs the column 'term'"):
         chart(shown, "first with columns = [coefficient]")
+
+
+def test_a_constant_has_no_effects_to_draw(shown):
+    with pytest.raises(PerfkbError, match="is a constant"):
+        chart(shown, "formula(3)", "effects")
 
 
 def test_an_old_answer_is_not_drawn_from_new_runs(load):

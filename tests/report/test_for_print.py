@@ -41,10 +41,10 @@ def test_one_script_writes_every_format_with_the_display_names(runs, tmp_path):
     question = "table(score, solved) by family"
     files = ["t.tex", "t.md", "t.csv", "t.json"]
     script = (
-        NAMES + "with digits = 1;" + ";".join(f"{question} into 'out/{each}'" for each in files)
+        NAMES + "with digits = 1;" + ";".join(f"{question} into 'out/{file}'" for file in files)
     )
     runs.script(script)
-    tex, markdown, csv, data = ((tmp_path / "out" / each).read_text("utf-8") for each in files)
+    tex, markdown, csv, data = ((tmp_path / "out" / file).read_text("utf-8") for file in files)
     assert r"\multicolumn{2}{c}{Ash \#1}" in tex
     assert r"total & 3 & \textbf{7.8} & \textbf{2} & 10.1 & \textbf{2}" in tex
     assert "| f% | 1 | **0.5** | **1** | 2.0 | **1** |" in markdown
@@ -54,9 +54,9 @@ def test_one_script_writes_every_format_with_the_display_names(runs, tmp_path):
     ]
     assert json.loads(data)["rows"][0]["Birch score"] == 2
 
-    dates = [(tmp_path / "out" / each).stat().st_mtime_ns for each in files]
+    dates = [(tmp_path / "out" / file).stat().st_mtime_ns for file in files]
     runs.script(script)
-    assert [(tmp_path / "out" / each).stat().st_mtime_ns for each in files] == dates
+    assert [(tmp_path / "out" / file).stat().st_mtime_ns for file in files] == dates
     runs.script(script.replace("digits = 1", "digits = 2"))
     assert "7.83" in (tmp_path / "out" / "t.tex").read_text("utf-8")
 

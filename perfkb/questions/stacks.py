@@ -130,9 +130,15 @@ class Stack:
 
     def values_of(self, attribute: str) -> list[Value]:
         """Return an attribute of the instances, for each column of the matrix."""
-        column = self.selection.attribute(Named(attribute)).column
-        select = f"select {column} from {self.members('instance')} order by place"
-        return self.selection.workspace.column(select)
+        groups = self.whole.groups
+
+        def fetch() -> dict[int, list[tuple[Value]]]:
+            column = self.selection.attribute(Named(attribute)).column
+            instances = groups.rows("instance")
+            return groups.fetch(f"select group_id, {column} from {instances} order by name")
+
+        found = self.selection.store.remembered(("values", self.whole, attribute), fetch)
+        return [value for group in self.ids for (value,) in found[group]]
 
     def each(self, function: Callable[..., T], *operands: Iterable[Any]) -> list[T]:
         """Call the function with each group's performances, and its item of each operand."""

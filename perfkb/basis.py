@@ -84,10 +84,10 @@ class Basis:
     """Further facts of one question, for those who read its JSON. No code reads them."""
 
     def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*self.notes, *notes)) if notes else self
+        return changed(self, notes=(*self.notes, *notes)) if notes else self
 
     def with_details(self, **details: Any) -> Self:
-        return replace(self, details={**self.details, **details})
+        return changed(self, details={**self.details, **details})
 
     def count_of(self, owner: str) -> int:
         return self.instances if owner == "instance" else self.algorithms

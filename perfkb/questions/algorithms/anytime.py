@@ -190,7 +190,8 @@ def ecdf(stack: Stack, targets: Sequence[float] = (), measure: Named | None = No
             shares = curve.lowest_at(moments)
             for own, losses in ((curve.best == 0, distances), (curve.best != 0, gaps)):
                 shares[own] = progress.share_reached(shares[own], losses)
-            mean = (weights[:, None] * shares).sum(axis=0) / weights.sum()
+            # The runs come in any order, and a sorted sum is the same every time.
+            mean = np.sort(weights[:, None] * shares, axis=0).sum(axis=0) / np.sort(weights).sum()
             rows += _changes(curve.algorithm, moments, mean[None])
         note = f"The share of the targets reached, by {runs.trace.clock}: {goals}."
         basis = runs.basis(performances, note, "share of targets reached")

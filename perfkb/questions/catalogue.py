@@ -59,9 +59,9 @@ class Question(NamedTuple):
 
     Its `text` is SQL or a script, unless it has a `function`: `module:name` in this package.
 
-    docs/sql.md has the keys of its header. A function is called for each group, with the group's
-    performances if it says what it `reads`, and else with its selection. It may read `only_named`
-    algorithms. One that is `grouped` takes the selection and the arguments of all groups.
+    docs/sql.md has the keys of its header. A function that says what it `reads` is called with each
+    `Stack` of groups, and may read `only_named` algorithms. One that is `grouped` takes the
+    selection and the arguments of all groups. Any other is called with each group's selection.
     """
 
     name: str

@@ -17,7 +17,7 @@ from perfkb.influence.explaining.wording import Clause, Conjunction, any_holds
 
 MAX_DEPTH = 3
 _ROOT_SHARE = 0.4
-"""Of the level, for the effects without a condition. Each depth has a like part of the rest."""
+"""Effects without a condition get this share of the level. The depths share the rest equally."""
 _PRICE = 0.03
 """A split must explain this share of the effect's mean square, as one into 2 and 1.5 times does."""
 _LEAST_SPLIT = 2.5

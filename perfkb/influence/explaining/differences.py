@@ -51,14 +51,14 @@ class Pairs(NamedTuple):
     before: Column
     after: Column
     repetitions: Repetitions | None = None
-    """Of the differences."""
+    """The noise of the differences."""
 
     @property
     def size(self) -> int:
         return len(self.before)
 
 
-class Change(NamedTuple):
+class ChangedTerm(NamedTuple):
     """A term's coefficient in the difference, with its interval."""
 
     term: Term
@@ -73,7 +73,7 @@ class Change(NamedTuple):
     """The second measurement over the first, where the term applies."""
 
 
-def changes_between(pairs: Pairs, alpha: float = ALPHA) -> list[Change]:
+def changes_between(pairs: Pairs, alpha: float = ALPHA) -> list[ChangedTerm]:
     """Return the changes, largest first. Noise alone gives any with a chance of at most `alpha`."""
     options, columns, before, after, repetitions = pairs
     rows = pairs.size
@@ -116,17 +116,19 @@ def changes_between(pairs: Pairs, alpha: float = ALPHA) -> list[Change]:
     return sorted(found, key=lambda change: -significant(change.effect, 9))
 
 
-def _added(term: Term, found: Supported, values: Column, before: Column) -> Change:
+def _added(term: Term, found: Supported, values: Column, before: Column) -> ChangedTerm:
     _, coefficient, margin = found
     effect = float(coefficient * (np.ptp(values) or 1.0))
     base = float(np.abs(before[values != 0]).mean())
     level = float(before[values != 0].mean())
     relative = effect / base if base else None
     ends = (coefficient - margin, coefficient + margin)
-    return Change(term, coefficient, *ends, abs(effect), relative, ratio(level + effect, level))
+    return ChangedTerm(
+        term, coefficient, *ends, abs(effect), relative, ratio(level + effect, level)
+    )
 
 
-def _multiplied(term: Term, found: Supported, values: Column, before: Column) -> Change:
+def _multiplied(term: Term, found: Supported, values: Column, before: Column) -> ChangedTerm:
     """The change is what the factor alone makes of the mean first measurement, where it applies."""
     _, coefficient, margin = found
     span = float(np.ptp(values)) or 1.0
@@ -137,7 +139,9 @@ def _multiplied(term: Term, found: Supported, values: Column, before: Column) ->
 
     low, high = sorted(effect(coefficient + sign * margin) / span for sign in (-1, 1))
     whole = effect(coefficient)
-    return Change(term, whole / span, low, high, abs(whole), whole / abs(base), 1 + whole / base)
+    return ChangedTerm(
+        term, whole / span, low, high, abs(whole), whole / abs(base), 1 + whole / base
+    )
 
 
 def _factors(options: Options, columns: Columns, rows: int) -> tuple[list[Term], Column]:

@@ -33,7 +33,7 @@ _MIN_FREEDOM = 10
 _ROWS_PER_STEP = 3
 """Fewer pairs than that would tell the noise of only some of the rows."""
 _MEDIAN_SQUARE = 0.455
-"""That of a standard normal error."""
+"""The square of a standard normal error has this median."""
 _RANK_TOLERANCE = 1e-8
 
 

@@ -15,7 +15,7 @@ from perfkb.influence.model.options import Options
 MAX_STATEMENTS = 10
 _LEAST_RATIO = 1.02
 _LEAST_SHARE = 0.05
-"""Of the measure's standard deviation. An effect below this and the ratio above is not told."""
+"""An effect is listed if it has that ratio, or this share of the measure's standard deviation."""
 _NEGLIGIBLE = 2.5
 """An option does not matter if its effect is surely below so many times that least one: 5%."""
 _TIE_BREAK = 1e-3

@@ -40,7 +40,7 @@ _GROSS_ERROR = 7.0
 """A log error counts as at most this, and so does a prediction that is not positive."""
 
 
-class Estimate(NamedTuple):
+class Extrapolation(NamedTuple):
     prediction: float
     low: float
     high: float
@@ -50,7 +50,7 @@ class Growth(NamedTuple):
     """The chosen curve, and its estimate at the size that was asked about, if it has one."""
 
     curve: Curve
-    estimate: Estimate | None
+    estimate: Extrapolation | None
 
 
 class _Noise(NamedTuple):
@@ -107,7 +107,7 @@ def growth_of(levels: Levels, at: Column | None = None, is_rate: bool = False) -
     nearest = np.abs(np.log(measured.sizes / at)).sum(axis=1).argmin()
     margin = math.hypot(beyond, _NOISE_DEVIATIONS * noise.of_runs[nearest])
     ends = np.exp(np.minimum(logs[chosen] + np.array([0, -margin, margin]), MAX_LOG))
-    return Growth(curves[chosen], Estimate(*ends.tolist()))
+    return Growth(curves[chosen], Extrapolation(*ends.tolist()))
 
 
 def _spare_sizes(law: Law, measured: Levels) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from perfkb.influence.arrays import Column
 
 _SWEEPS = 8
-"""Of alternating means. One is exact where every instance ran at every size."""
+"""Means alternate so many times. Once is exact where every instance ran at every size."""
 
 
 class Runs(NamedTuple):

@@ -15,7 +15,7 @@ from perfkb.influence.model.terms import Evaluator, Term
 _Family: TypeAlias = list[Column]
 _NUMBER = re.compile(r"[0-9]{1,15}")
 _SWITCH_VARIANCE = 0.25
-"""That of a binary option that is on half of the time. No family varies more."""
+"""No family varies more than a binary option that is on half of the time."""
 _COMPARED_DECIMALS = 9
 
 

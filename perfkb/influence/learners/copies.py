@@ -23,7 +23,7 @@ _SEARCHED = 800
 _BLUR = 1.0
 """Those points get noise of so many typical errors, which hides the terms that matter little."""
 _LEAST_BLUR = 0.01
-"""As a share of the measurements' spread. Smaller terms would only clutter the formula."""
+"""Terms below this share of the measurements' spread would only clutter the formula."""
 _TOLERANCE = 0.07
 """How far a long formula may be from the blend, as a share of the blend's own error."""
 _FLATTERY = 1.1

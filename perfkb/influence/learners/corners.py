@@ -36,7 +36,7 @@ _BEAM = 4
 _MAX_EXPANDED = 2
 """Each negation doubles the terms that a corner expands to, so more are written with `max`."""
 _FEW_SWITCHES_ON = 4
-"""On average in a row of an option-wise or a pair-wise sample, with its mandatory options."""
+"""An option-wise or pair-wise sample has at most so many on in its average row."""
 _LEAST_SPIKE = 4
 """To predict a lower spike in vain costs little."""
 _FAR_SPIKE = 8

@@ -27,7 +27,7 @@ _SPARE_CANDIDATES = 40
 """So many more than twice the batch are compared exactly."""
 _RIDGE = 0.01
 _RELATIVE_RIDGE = 5e-6
-"""Of a column's square. It outweighs the rounding of single precision."""
+"""This share of a column's square outweighs the rounding of single precision."""
 _COLLINEAR = 1e-4
 """A candidate adds nothing if less than this share of its square lies outside its parent."""
 _MIN_OUTSIDE = 3

@@ -32,7 +32,7 @@ _TOLERANCE = 0.025
 """A model of a saturated sample may miss by this share: a difference of 5% could be noise."""
 _MAX_SATURATED_ROWS = 1000
 _MAX_SWITCHES_ON = 1.5
-"""On average in a row. A random sample may be square by chance, but has many more on."""
+"""A saturated sample has so many in its average row. One that is square by chance has more."""
 _NEGLIGIBLE = 1e-12
 
 
@@ -143,9 +143,8 @@ def meet_saturated_sample(fit: Fit, task: Task, max_terms: int = _MAX_SATURATED_
         return canonical(list(zip(terms, coefficients.tolist(), strict=True)), sample.options)
 
     total = through(sample.target)
-    if "log" in task.scales and (
-        task.scale or points_around(sample).total(total.items()).min() <= 0
-    ):
+    reaches_zero = points_around(sample).total(total.items()).min() <= 0
+    if "log" in task.scales and (task.scale or reaches_zero):
         return Fit(through(sample.log_target), "log", fit.held_out)
     return Fit(total, "linear", fit.held_out)
 

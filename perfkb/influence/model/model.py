@@ -35,7 +35,7 @@ from perfkb.origin import Origin
 _TYPESET = 100
 """The most terms that a notebook is shown."""
 _FLOOR_SHARE = 1e-3
-"""Of the lowest measurement. It is far below, so that a sum may still extrapolate downwards."""
+"""The floor is this share of the lowest measurement, so that a sum may still extrapolate down."""
 
 
 class KeptSpace(NamedTuple):

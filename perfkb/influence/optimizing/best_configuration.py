@@ -12,7 +12,7 @@ from perfkb.influence.model.model import Model
 from perfkb.influence.model.terms import factors, mentioned
 from perfkb.influence.optimizing.branch_and_bound import MAX_WORK, branch_and_bound
 from perfkb.influence.optimizing.model_bounds import ModelBounds
-from perfkb.influence.optimizing.objective import Choices, Objective, Optimum, objective_of
+from perfkb.influence.optimizing.objective import Objective, Optimum, TriedValues, objective_of
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Configuration
 
@@ -145,12 +145,12 @@ def _least(objective: Objective, solver: Solver) -> Optimum:
     return Optimum(min(candidates, key=objective.value, default=None), found[-1].proven)
 
 
-def _choices(encoding: Encoding, name: str, preferred: Value) -> Choices:
+def _choices(encoding: Encoding, name: str, preferred: Value) -> TriedValues:
     positions = _tried_positions(encoding.domains[name], _borders(encoding, name))
     return _choices_at(encoding, name, positions, encoding.domains[name].position(preferred))
 
 
-def _around(encoding: Encoding, name: str, tried: Choices, chosen: int) -> Choices:
+def _around(encoding: Encoding, name: str, tried: TriedValues, chosen: int) -> TriedValues:
     """Return values near the chosen one, up to its neighbours among those that were `tried`."""
     domain = encoding.domains[name]
     positions = [domain.position(value) or 0 for value in tried.values]
@@ -161,7 +161,9 @@ def _around(encoding: Encoding, name: str, tried: Choices, chosen: int) -> Choic
     return _choices_at(encoding, name, spread, centre)
 
 
-def _choices_at(encoding: Encoding, name: str, positions: set[int], first: int | None) -> Choices:
+def _choices_at(
+    encoding: Encoding, name: str, positions: set[int], first: int | None
+) -> TriedValues:
     """The value at `first` comes first, and wins ties.
 
     Values that no constraint tells apart lie in one stretch, and share a literal.
@@ -175,7 +177,9 @@ def _choices_at(encoding: Encoding, name: str, positions: set[int], first: int |
         stretch: encoding.test(name, (borders[stretch - 1], borders[stretch]))
         for stretch in sorted(set(stretches))
     }
-    return Choices([domain.at(at) for at in ordered], [literals[stretch] for stretch in stretches])
+    return TriedValues(
+        [domain.at(at) for at in ordered], [literals[stretch] for stretch in stretches]
+    )
 
 
 def _borders(encoding: Encoding, name: str) -> list[int]:

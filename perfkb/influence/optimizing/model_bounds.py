@@ -22,7 +22,7 @@ from perfkb.influence.arrays import Column, columns_of_one
 from perfkb.influence.model.from_formula import read_formula
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Options, options_of
-from perfkb.influence.optimizing.objective import Choices
+from perfkb.influence.optimizing.objective import TriedValues
 from perfkb.influence.optimizing.prediction_ranges import OPPOSITE, Range, nudged
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Configuration
@@ -65,9 +65,9 @@ class ModelBounds:
         return list(dict.fromkeys(used))
 
     @property
-    def switches(self) -> dict[str, Choices]:
+    def switches(self) -> dict[str, TriedValues]:
         return {
-            name: Choices([0, 1], [-switch.literal, switch.literal])
+            name: TriedValues([0, 1], [-switch.literal, switch.literal])
             for name, switch in self._switches.items()
         }
 

@@ -23,7 +23,7 @@ _Parts: TypeAlias = dict[tuple[Term, ...], int]
 """The products of factors over one variable, each with its number."""
 
 
-class Choices(NamedTuple):
+class TriedValues(NamedTuple):
     """The values that an option may take, each with a literal for it. Values may share one."""
 
     values: Sequence[Any]
@@ -73,7 +73,7 @@ class Objective(NamedTuple):
 
     variables: list[Variable]
     cost: Polynomial
-    choices: Mapping[str, Choices]
+    choices: Mapping[str, TriedValues]
     bounds: "ModelBounds | None"
     bounded: list[Polynomial]
 
@@ -96,7 +96,7 @@ class Objective(NamedTuple):
 def objective_of(
     model: Model,
     sign: int,
-    choices: Mapping[str, Choices],
+    choices: Mapping[str, TriedValues],
     groups: Iterable[Sequence[str]],
     bounds: "ModelBounds | None",
 ) -> Objective:
@@ -153,7 +153,7 @@ def _shares(polynomial: Polynomial, variables: Sequence[Variable]) -> Column:
 
 
 def _tables(
-    choices: Mapping[str, Choices], groups: Iterable[Sequence[str]], used: set[Term]
+    choices: Mapping[str, TriedValues], groups: Iterable[Sequence[str]], used: set[Term]
 ) -> list[_Table]:
     """Return the `positions` of each variable, given the factors that are `used`."""
     table_of = {name: {name: np.arange(len(own.values))} for name, own in choices.items()}
@@ -171,7 +171,7 @@ def _tables(
     return _distinct(table_of.values())
 
 
-def _is_on(choices: Choices) -> Column:
+def _is_on(choices: TriedValues) -> Column:
     return np.array([value == 1 for value in choices.values])
 
 
@@ -195,7 +195,7 @@ def _product(tables: list[_Table]) -> _Table:
 
 
 def _variable(
-    worded: Container[str], choices: Mapping[str, Choices], table: _Table, parts: _Parts
+    worded: Container[str], choices: Mapping[str, TriedValues], table: _Table, parts: _Parts
 ) -> Variable:
     """Leave out the states in which a formula has no value. `worded` options are categorical."""
     columns = {

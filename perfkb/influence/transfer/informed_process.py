@@ -19,7 +19,7 @@ from perfkb.influence.transfer.earlier_models import Prediction
 _SLOPE_SPREAD = 0.3
 """By so much, the prior expects effects to have grown or shrunk."""
 _COORDINATE_SPREAD = 0.5
-"""That of a switch, so that a prediction starts out as important as one option."""
+"""A prediction has the spread of a switch, so that it starts out as important as one option."""
 _MAX_SLOPE_VARIANCE = 5e4
 """More would drown the rest of the covariance in rounding."""
 

@@ -9,7 +9,7 @@ from perfkb.answers.answer import Answer
 from perfkb.basis import added_up, shared
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.influence.arrays import ALPHA, significant
-from perfkb.influence.explaining.differences import Change, changes_between, paired
+from perfkb.influence.explaining.differences import ChangedTerm, changes_between, paired
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import spell
@@ -153,7 +153,7 @@ def _samples_along(selection: Selection, along: Named) -> dict[Value, Measured]:
     return measured
 
 
-def _row(change: Change, options: Options, better: int | None) -> tuple[Any, ...]:
+def _row(change: ChangedTerm, options: Options, better: int | None) -> tuple[Any, ...]:
     numbers = (change.ratio, change.change, change.low, change.high, change.relative)
     rounded = [number and significant(number) for number in numbers]
     return spell(change.term, options), *rounded, direction_of(change.change, better)

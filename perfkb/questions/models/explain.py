@@ -77,15 +77,13 @@ def explain(selection: Selection, m: Model, space: Named | None = None) -> Answe
     if data and m.measure != measure_of(data):
         data = None
     measured = checked_sample(data, m) if data and not space else None
-    names = (
-        [name for name in measured.sample.columns if name in m.options.by_name] if measured else []
-    )
-    if not (names or m.used_options):
+    given = measured.sample.columns if measured else {}
+    columns = {name: column for name, column in given.items() if name in m.options.by_name}
+    if not (columns or m.used_options):
         return _sentences(m, [], True, None, [_CONSTANT])
     # Threads would make rounding, and with it a close choice, depend on the number of cores.
     with threadpool_limits(1):
         if measured:
-            columns = {name: measured.sample.columns[name] for name in names}
             evidence = Evidence(m, measured.sample._replace(options=m.options, columns=columns))
             background = Background(m, columns, evidence)
             source = f"in {counted(len(measured.labels), 'measured configuration')}"

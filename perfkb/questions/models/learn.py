@@ -32,6 +32,7 @@ def learn(
     taken = {name for term in terms for name in names(term)} & instance_attributes(selection)
     taken.update(attribute.name for attribute in attributes)
     _, sample, basis, _ = measured_in(selection, tuple(sorted(taken)))
+
     given = (term for node in terms for term in read_formula(node, sample.options))
     knowledge = [term for term in dict.fromkeys(given) if term != ONE]
     method_name = method.name if method else methods.DEFAULT
@@ -42,6 +43,5 @@ def learn(
         model = learn_beside(sample, like, method_name, knowledge, scale_name)
     else:
         model = methods.learn(sample, method_name, knowledge, scale_name)
-
     model = replace(model, measure=measure_of(selection), origin=model.origin.resting_on(basis))
     return model_answer(keeping_space(selection.store, selection.dataset.space, model))

@@ -12,6 +12,10 @@ _OUTLIER = 4
 """A run counts as at most so many standard deviations from the median of its size."""
 _DEVIATIONS_PER_MEDIAN = 1.4826
 _MIN_FOR_MEDIAN = 3
+_UNEVEN = 3.0
+"""Noise differs by size if Bartlett's statistic is so many of its deviations above its mean."""
+_PRIOR_FREEDOM = 2
+"""The weight of the pooled variance in that of one size."""
 
 
 class Levels(NamedTuple):
@@ -57,15 +61,18 @@ def levels_of(sizes: Column, values: Column, is_bound: Column) -> Levels:
     sizes, logs, is_bound = sizes[order], np.log(values[order]), is_bound[order]
     measured, runs = _by_size(sizes[~is_bound], logs[~is_bound])
     runs = _without_outliers(runs)
-    freedom = sum(len(level) - 1 for level in runs)
-    squares = sum(level.var() * len(level) for level in runs)
+    counts = np.array([len(level) for level in runs], float)
+    squares = np.array([level.var() * len(level) for level in runs])
+    freedom = float((counts - 1).sum())
+    variance = float(squares.sum() / freedom) if freedom else 0.0
+    weights = counts / _relative_noise(squares, counts - 1, variance)
     cut_off, bounds = _by_size(sizes[is_bound], logs[is_bound])
     return Levels(
         sizes=np.concatenate([measured, cut_off]),
         logs=np.array([level.mean() for level in (*runs, *bounds)]),
-        weights=np.array([len(level) for level in (*runs, *bounds)], float),
+        weights=np.append(weights, [len(level) for level in bounds]),
         is_bound=np.arange(len(runs) + len(bounds)) >= len(runs),
-        variance=float(squares / freedom) if freedom else 0.0,
+        variance=variance,
         freedom=freedom,
     )
 
@@ -112,3 +119,17 @@ def _without_outliers(runs: list[Column]) -> list[Column]:
         median = np.median(runs[at])
         clipped[at] = np.clip(runs[at], median - limit, median + limit)
     return clipped
+
+
+def _relative_noise(squares: Column, freedom: Column, pooled: float) -> Column:
+    """Return each size's variance over the pooled one if they plainly differ, and else 1."""
+    repeated = (freedom > 0) & (squares > 0)
+    compared = repeated.sum() - 1
+    if compared < 1:
+        return np.ones(len(squares))
+    own = squares[repeated] / freedom[repeated]
+    bartlett = freedom[repeated] @ np.log(pooled / own) / (1 + np.mean(1 / freedom[repeated]) / 3)
+    if bartlett < compared + _UNEVEN * np.sqrt(2 * compared):
+        return np.ones(len(squares))
+    typical = np.exp(np.log(own).mean())
+    return np.asarray((squares + _PRIOR_FREEDOM * typical) / (freedom + _PRIOR_FREEDOM) / pooled)

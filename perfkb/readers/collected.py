@@ -17,6 +17,8 @@ _TAKEN = ("algorithm", "instance", "status", "answer", "repetition", "cutoff", "
 """A value of one of these names is stored as `source NAME`."""
 _KEYS = ("algorithm", "instance", "status", "answer")
 _CHUNK = 20_000
+_MANY_RUNS = 1_000_000
+"""From so many on, the workspace keeps to its least memory, and holds the rest on the disk."""
 Repeated = Mapping[str, Value | Sequence[Value]]
 """A run's values by name. A list has one for each repetition, and the rest hold for all."""
 
@@ -39,7 +41,7 @@ class Runs:
         self._types: dict[str, str] = {}
         self._names: dict[str, dict[str, None]] = {"algorithm": {}, "instance": {}}
         self._waiting: list[tuple[Any, ...]] = []
-        self._waiting_runs = 0
+        self._count = self._staged = 0
         self._described: dict[tuple[str, str, str], dict[str, Value]] = {}
 
     def add(
@@ -55,15 +57,17 @@ class Runs:
         self._waiting.append(
             (composed(algorithm), composed(instance), status, answer, values, count)
         )
-        self._waiting_runs += count
-        if self._waiting_runs >= _CHUNK:
+        self._count += count
+        if self._count - self._staged >= _CHUNK:
             self._stage()
 
     def _stage(self) -> None:
         if not self._waiting:
             return
         *keys, values, counts = zip(*self._waiting, strict=True)
-        self._waiting, self._waiting_runs = [], 0
+        if self._staged < _MANY_RUNS <= self._count:
+            self._workspace.spill_beyond(0)
+        self._waiting, self._staged = [], self._count
         by_key = dict(zip(_KEYS, keys, strict=True))
         if not any(by_key["answer"]):
             del by_key["answer"]

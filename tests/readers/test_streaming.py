@@ -23,6 +23,7 @@ SAMPLES = Path(__file__).parent / "samples"
 SMALL_PIECES = {
     "readers.spool._CHUNK": 2,
     "readers.collected._CHUNK": 3,
+    "readers.collected._MANY_RUNS": 2,
     "readers.entries._ROWS_AT_ONCE": 2,
     "readers.json_documents._BLOCK": 40,
     "readers.markup._BLOCK": 50,

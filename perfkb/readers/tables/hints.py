@@ -116,7 +116,7 @@ FLAGS = {
     "verified": r"verified|validated",
     "failed": r"failed",
     "solved": r"solved|success(ful)?|succeeded|passed|ok|finished|completed|converged|"
-    r"coverage|status",
+    r"found|coverage|status",
 }
 """The role that a column of true and false has by its name."""
 _FILLER = r"names?|id|label|is|num|numbers?|no|nr|of|de|in|the|per|used|usage"

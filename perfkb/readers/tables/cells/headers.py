@@ -21,6 +21,8 @@ _COMMENT_SIGN = re.compile(r"^# (?=\w)|^#(?=[a-z]+$)")
 """NumPy writes the header in a comment."""
 _MEASURED = re.compile(r"-?(\d\d+\.\d\d|\d\.0*[1-9]\d\d)\d*[1-9]0*([eE][-+]?\d+)?")
 """Nobody heads a column with so many digits."""
+_IRREGULAR = re.compile(r".*\...+|[1-9]\d{3,}[1-9]")
+"""Such numbers head columns only where they are in order."""
 _NO_LABELS = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {"y", "n"}
 """Words that are values. `y` and `n` also head columns."""
 _ROLES = {
@@ -187,8 +189,9 @@ def _is_data(row: Record, below: list[Record]) -> bool:
         return False
     values = [value for value in map(plain_value, numbers) if value is not None]
     are_distinct = len(set(values)) == len(numbers) > 1
-    ordered = are_distinct and sorted(values) in (values, values[::-1])
-    if not ordered and any(len(cell.partition(".")[2]) > 1 for cell in numbers):
+    is_series = len(numbers) > 2 or bool(texts)
+    ordered = are_distinct and is_series and sorted(values) in (values, values[::-1])
+    if not ordered and any(map(_IRREGULAR.fullmatch, numbers)):
         return True
     choices = [
         Choice("the first row is data", {"header": "none"}, float(ordered)),

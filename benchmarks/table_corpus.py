@@ -3,7 +3,8 @@
 A folder has a manifest.json that lists, for each table, its `file`, its `source` as
 OWNER/REPOSITORY:PATH, the `flags` to import it with, and its numbers of `algorithms` and
 `instances`. `best` is a part of one algorithm's name. `also` may list other valid pairs of numbers,
-`options` may count those of a sweep, and `"asked": false` makes the fit insist on no question.
+`options` may count those of a sweep, and `keys` may list the places of the columns that tell rows
+apart. `"asked": false` makes the fit insist on no question.
 """
 
 import json

@@ -5,7 +5,7 @@ python benchmarks/table_signs.py [FOLDER...] [--write] [--held-out FOLDER] [--so
 table_corpus.py describes the folders. The made-up tables of tests/tables join every fit.
 
 The model is a conditional logit over each table's candidates. The threshold is the lowest at which
-no table is misread by weights that were fitted without the repositories of its owner.
+hardly any table is misread by weights that were fitted without the repositories of its owner.
 """
 
 import argparse
@@ -47,6 +47,8 @@ from perfkb.store.workspace import Workspace
 CASES = Path(__file__).parents[1] / "tests/tables/cases"
 LOWEST_THRESHOLD = 0.9
 """Some hundred tables are too few to show that a lower one is safe."""
+MISREAD = 0.01
+"""The share of held-out tables that may be misread. For none, most would need a question."""
 GENERATED = 8
 FOLDS = 6
 RIDGE = 0.3
@@ -277,20 +279,24 @@ def fit(folders: list[Path], must_write: bool) -> None:
     with Workspace() as workspace:
         examples = [example_of(*arguments) for arguments in labelled(folders, workspace)]
     tables = {path.name: (path, entry) for path, entry in entries(folders)}
-    threshold, found, trials = LOWEST_THRESHOLD, [], list(cross_validated(examples))
-    for example, weights in trials:
-        probability, place = example.outcome(weights)
-        found.append((probability, place))
-        if place and probability >= threshold and is_misread(*tables[example.name], weights):
+    trials = list(cross_validated(examples))
+    found = [example.outcome(weights) for example, weights in trials]
+    misread = []
+    for (example, weights), (probability, place) in zip(trials, found, strict=True):
+        is_taken = probability >= LOWEST_THRESHOLD
+        if place and is_taken and is_misread(*tables[example.name], weights):
             print(f"Misread at {probability:.3f}: {example.name}")
-            threshold = math.floor(100 * probability + 1) / 100
+            misread.append(probability)
+    too_many = sorted(misread, reverse=True)[int(MISREAD * len(trials)) :]
+    threshold = math.floor(100 * too_many[0] + 1) / 100 if too_many else LOWEST_THRESHOLD
     counts = [
         sum(place == 0 for _, place in found),
         sum(place == 0 and probability >= threshold for probability, place in found),
         sum(place < OFFERS for _, place in found),
+        sum(probability >= threshold for probability in misread),
     ]
     print_table(
-        ["Tables", "Owners", "Threshold", "Likeliest is right", "And taken", "Among four"],
+        ["Tables", "Owners", "Threshold", "Likeliest is right", "Taken", "Among four", "Wrong"],
         [[len(found), len({e.owner for e in examples} - {None}), threshold, *counts]],
     )
     weights = fitted(examples)

@@ -37,6 +37,7 @@ def read(workspace, tmp_path):
         attributes = batch.instance_attributes + batch.algorithm_attributes
         return SimpleNamespace(
             runs=runs,
+            measures=[field.name for field in batch.fields if field.role == "measure"],
             attributes={field.name: dict(values) for field, values in attributes},
             notes="\n".join([*source.notes, *batch.notes]),
         )

@@ -320,3 +320,15 @@ def test_a_column_of_indicators_names_the_measures(read):
     header = "Algorithm,Problem,IndicatorName,ExecutionId,IndicatorValue"
     runs = read("\n".join([header, *rows]), cutoff=None).runs
     assert runs[:2] == [("NSGAII", "ZDT1", "solved", n + 0.25, n + 0.5) for n in (0, 1)]
+
+
+def test_a_row_of_units_may_repeat_the_headers_unit(read):
+    found = read("algorithm,instance,time,memory (MB)\n,,s,MB\na,i,1.5,2\nb,i,2.5,3\n")
+    assert found.runs[0] == ("a", "i", "solved", 1.5, 2e6)
+
+
+def test_names_that_differ_in_a_no_break_space_are_asked_about(read):
+    text = "algorithm,instance,time\na,php 1,1.5\na,php\xa01,1.6\nb,php 1,2.5\nb,php 1,2.6\n"
+    with pytest.raises(PerfkbError, match="differ only in their spelling"):
+        read(text)
+    assert {run[1] for run in read(text, spellings="merge").runs} == {"php 1"}

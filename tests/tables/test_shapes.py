@@ -5,10 +5,12 @@ The truth is the runs from which a table was made. With PERFKB_FUZZ=200, more ta
 
 import os
 import random
+from contextlib import suppress
 
 import pytest
 
 import perfkb
+from perfkb.readers.doubts import Doubt, merged
 
 from .made_up import CUTOFF, LAYOUTS, saved, sweep
 
@@ -38,14 +40,40 @@ def stored_times(kb):
     return sorted((row["algorithm"].lower(), row["instance"], row["time"]) for row in rows)
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_runs_of_algorithms(kb, write, layout, seed):
+def read_times(read, text, options, offers=4):
+    """The times that the reader finds, or else finds after each choice. Nothing is stored."""
+    try:
+        found = read(text, **options)
+    except Doubt as doubt:
+        for choice in doubt.choices[:offers]:
+            with suppress(perfkb.PerfkbError):
+                yield from read_times(read, text, merged(options, choice.options), offers=1)
+        return
+    if found.measures[:1] == ["time"]:
+        yield sorted(
+            (algorithm.lower(), instance, time if status == "solved" and time < CUTOFF else 0)
+            for algorithm, instance, status, time, *_ in found.runs
+        )
+
+
+def made_up(layout, seed):
     chance = random.Random(f"{layout.__name__} {seed}")
     made, rows = layout(chance)
     truth = sorted((a, i, time or 0) for (a, i, _), time in made.times.items())
-    text = saved(rows, chance)
+    return saved(rows, chance), truth
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_runs_are_stored_or_offered(kb, write, layout):
+    text, truth = made_up(layout, 0)
     assert truth in map(stored_times, readings(kb, write(text), cutoff=CUTOFF)), text
+
+
+@pytest.mark.parametrize("seed", range(1, ROUNDS))
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_runs_are_read_or_among_the_choices(read, layout, seed):
+    text, truth = made_up(layout, seed)
+    assert truth in read_times(read, text, {"cutoff": CUTOFF}), text
 
 
 @pytest.mark.parametrize("seed", range(2 * ROUNDS))

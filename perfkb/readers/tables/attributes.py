@@ -16,7 +16,7 @@ from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table, is_code
 from perfkb.store.records import Attribute, Field, Value
 
-_MOST_LABELS = 1000
+_MAX_LABELS = 1000
 _TWINS_TRIED = 9
 
 
@@ -47,7 +47,7 @@ def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple
     elif is_stored_as_text or not _holds_numbers(table, column, role, words):
         if date := date_sql(table, column):
             cell = date
-        elif len(table.first_cells(column)) <= _MOST_LABELS and role != "source" and not verbatim:
+        elif len(table.first_cells(column)) <= _MAX_LABELS and role != "source" and not verbatim:
             cell = spelled_alike(table, column)
         return Field(name, "text", role), cell
     return Field(name, "number", role), notation.number_sql(table, column)
@@ -87,7 +87,7 @@ def _holds_numbers(table: Table, column: int, role: str, words: list[str]) -> bo
                 f"the column '{name}' is text, since it holds '{words[0]}' among its numbers."
             )
         return False
-    if any(each.foreign or each.footnote for each in written.values()):
+    if any(spelling.foreign or spelling.footnote for spelling in written.values()):
         return False
     odd = next(filter(is_code, written), None) or _version_among(numbers)
     if odd:
@@ -141,10 +141,12 @@ def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
     ]
 
     def share_a_partner(names: list[str]) -> bool:
+        if len({name.replace("\N{NO-BREAK SPACE}", " ") for name in names}) == 1:
+            return False  # nobody can see that they differ
         met = f"group by hash({partner}) having count(distinct {cell}) > 1 limit 1"
         return bool(table.select("1", f"where {one_of(cell, names)} {met}"))
 
-    if len(twins) > _MOST_LABELS or (partner and any(map(share_a_partner, twins[:_TWINS_TRIED]))):
+    if len(twins) > _MAX_LABELS or (partner and any(map(share_a_partner, twins[:_TWINS_TRIED]))):
         return cell
     if twins and table.request.spellings is None:
         choices = [

@@ -16,7 +16,7 @@ from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
 from perfkb.readers.tables.open_words import ANSWER_CODES, CRASH_CODES, KILL_CODES
 from perfkb.readers.tables.runs import Runs
-from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column, Sample
 
 _FEW_WORDS = 6
 _FAR_BEYOND = 3
@@ -25,7 +25,7 @@ _STRAYS = 0.01
 """In any unit but seconds, more than this share of the runs would be far beyond the cutoff."""
 _PENALISED = 1.5
 """A score of so many times the run's time, and a second more, looks like a penalty."""
-_HABIT = 3
+_MIN_SHORT_ROWS = 3
 """So many rows that end early are a script's habit, and no slip."""
 _ROW_NUMBER = r"id|idx|index|no|nr|num|number|row|line|config(uration)?|sample|step|unnamed"
 _MILLI = 1000
@@ -35,7 +35,7 @@ def check_whole_rows(table: Table) -> None:
     """A cell that was lost in the middle of a row would shift the rest into the wrong columns."""
     if not table.short or table.request.ragged or not (place := table.place_where("fit = -1")):
         return
-    if table.short < _HABIT or table.delimiter == " ":
+    if table.short < _MIN_SHORT_ROWS or table.delimiter == " ":
         message = f"this row has fewer than the header's {len(table.header)} cells"
         if shifted := _place_of_shifted_row(table):
             hint = "It has a number where other rows have text, so a cell before that is missing."
@@ -47,7 +47,7 @@ def check_whole_rows(table: Table) -> None:
 
 
 def _place_of_shifted_row(table: Table) -> str:
-    """Return that of a short row with a number in a column where the whole rows have text."""
+    """Return the place of a short row with a number where the whole rows have text."""
     for column in Sample.of(table).columns:
         is_number = plain_sql(f"c{column.at}")
         holds_names = column.words and not column.failures
@@ -59,7 +59,7 @@ def _place_of_shifted_row(table: Table) -> str:
 
 
 def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:
-    """`unstated` are the columns that are only kept, and not because the user said so."""
+    """Run all checks. The `unstated` columns are only kept, though the user did not say so."""
     sample = Sample.of(runs.table)
     kept = [sample.columns[at] for at in unstated]
     _check_space(runs, kept)
@@ -84,10 +84,10 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
     lacking = [name for name in request.options if name not in table.header and name != "root"]
     lowered = [name.lower() for name in lacking]
     spare = [table.header[at] for at in runs.having("option", "measure")]
-    spare += [each.header for each in kept]
+    spare += [column.header for column in kept]
     for name in spare:
         is_open = name not in request.options and name not in request.columns
-        if is_open and difflib.get_close_matches(name.lower(), lowered, cutoff=MOST):
+        if is_open and difflib.get_close_matches(name.lower(), lowered, cutoff=NEARLY_ALL):
             hint = (
                 f"{suggestion(name, lacking)} If it is no option, say --column '{name}=attribute'."
             )
@@ -96,7 +96,9 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
 
 def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
     """Runs that differ in a column such as `threads` must not pass for repetitions."""
-    suspects = [each for each in kept if _could_be_a_setting(each) and not runs.describes(each)]
+    suspects = [
+        column for column in kept if _could_be_a_setting(column) and not runs.describes(column)
+    ]
     if not suspects:
         return
     workspace = runs.table.workspace
@@ -149,7 +151,7 @@ def _check_explained(runs: Runs, column: Column) -> None:
         table.select(f"c{column.at}, count(*)", f"where {solved} group by 1 order by 2 desc, 1")
     )
     words = counts.keys() - {None}
-    if len(counts) < 2 or len(words) > MOST * sum(counts.values()) > _FEW_WORDS:
+    if len(counts) < 2 or len(words) > NEARLY_ALL * sum(counts.values()) > _FEW_WORDS:
         return
     owners = [
         names.sql
@@ -198,10 +200,7 @@ def _may_mark_failures(column: Column, counts: dict[str | None, int]) -> Doubt:
 
 
 def _check_values(runs: Runs) -> None:
-    """A run without a value, where others have one, may not have been solved.
-
-    One that gave an answer was.
-    """
+    """A run without a value or an answer, where others have a value, may not have been solved."""
     table = runs.table
     if not runs.measures or table.outcome(""):
         return
@@ -282,10 +281,7 @@ def _check_exit_codes(runs: Runs, column: Column) -> None:
 
 
 def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
-    """Many runs far beyond the cutoff suggest a smaller unit than seconds.
-
-    One large value may stand for failure.
-    """
+    """Many times far beyond the cutoff suggest a smaller unit, unless they are all one mark."""
     table, time = runs.table, runs.measures[column]
     beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
     if not table.select("1", f"where if({table.draws('row')}, {beyond}, false) limit 1"):
@@ -317,10 +313,7 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
 
 
 def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
-    """A column of limits gives the cutoff.
-
-    Where they differ by instance, each run is held to its own.
-    """
+    """Return the cutoff, which a column of limits may give, and the runs held to their limits."""
     table, cutoff = runs.table, runs.table.request.cutoff
     if not runs.having("cutoff"):
         return runs, cutoff
@@ -328,7 +321,7 @@ def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
     header = table.header[column]
     limit = notation.number_sql(table, column, SECONDS, runs.roles[column].unit)
     rows = table.select(f"distinct {limit}", f"where {limit} is not null order by 1")
-    limits = [each for (each,) in rows]
+    limits = [seconds for (seconds,) in rows]
     is_fair = len(limits) == 1 or runs.depends_on(runs.instances.sql, column)
     if limits and is_fair and limits[0] > 0 and cutoff in (None, limits[-1]):
         if len(limits) > 1:

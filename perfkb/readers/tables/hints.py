@@ -5,7 +5,8 @@ They rank the readings of a table, and never decide one alone.
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 
 from perfkb.readers import vocabulary
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
@@ -134,19 +135,29 @@ def words_of(header: str) -> tuple[str, ...]:
 
 
 @lru_cache(2**16)
+def _spellings(header: str) -> set[str]:
+    """Return the header's words but for fillers such as `name`, with spaces and without."""
+    words = words_of(header)
+    telling = [word for word in words if not _matcher(_FILLER)(word)] or words[:1]
+    return {" ".join(telling), "".join(telling)}
+
+
+@cache
+def _matcher(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern).fullmatch
+
+
+@lru_cache(2**16)
 def says(header: str, *patterns: str) -> bool:
     """Whether the header is one of these words, but for fillers such as `name`."""
-    words = words_of(header)
-    telling = [word for word in words if not re.fullmatch(_FILLER, word)] or words[:1]
-    spellings = " ".join(telling), "".join(telling)
-    return any(re.fullmatch(pattern, each) for pattern in patterns for each in spellings)
+    return any(any(map(_matcher(pattern), _spellings(header))) for pattern in patterns)
 
 
 @lru_cache(2**16)
 def mentions(header: str, *patterns: str) -> bool:
-    """Whether it says one of them, or has one among its words."""
-    among = any(re.fullmatch(pattern, word) for pattern in patterns for word in words_of(header))
-    return among or says(header, *patterns)
+    """Whether the header says one of these words, or has one among its own."""
+    texts = {*words_of(header), *_spellings(header)}
+    return any(any(map(_matcher(pattern), texts)) for pattern in patterns)
 
 
 def names_a_key(header: str) -> bool:
@@ -157,6 +168,7 @@ def names_a_part(header: str) -> bool:
     return says(header, INSTANCE_PART, ALGORITHM_PART)
 
 
+@lru_cache(2**16)
 def names_a_quantity(header: str) -> bool:
     """Whether every word is about what is measured or counted, and none can name an algorithm."""
     known = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
@@ -177,8 +189,9 @@ def rate_in(header: str) -> str | None:
     return found[0] if found else None
 
 
+@lru_cache(2**16)
 def time_unit(header: str) -> str | None:
-    """Wherever it stands, as in `time_ms_mean`. The seconds of `MB/s` are no unit of a time."""
+    """Return a time's unit wherever it stands, as in `time_ms_mean`. `MB/s` has none."""
     if not mentions(header, TIME) and rate_in(header):
         return None
     inner = (word for word in re.findall(r"[^\W\d_]+", header) if word.lower() not in _SHORT_UNITS)
@@ -190,7 +203,7 @@ def time_unit(header: str) -> str | None:
 
 
 def unknown_unit(header: str) -> str | None:
-    """A word in brackets after a time, which is neither a unit nor says what was timed."""
+    """Return a word in brackets after a time, which is no unit and names no clock."""
     found = re.search(r"[(\[\uff08]([^\W\d_]+)\.?[)\]\uff09]$", header)
     if not found or says(found[1], *CENTRE, PHASE, QUANTITY, "clock|min|max|best"):
         return None

@@ -63,9 +63,9 @@ def _numbers(table: Table, column: int, roles: Roles) -> str:
 
 
 def _column_of_units(table: Table, measure: int, roles: Roles) -> int | None:
-    """It is about the time.
+    """Return the column that has a measure's units.
 
-    Without a time, it is about the measures before it, or else about all.
+    Such a column is about the time, or else about the measures before it, or else about all.
     """
     units = next((at for at in having(roles, "unit") if table.counts(at)), None)
     if units is None or roles[measure].kind == "time":

@@ -17,10 +17,7 @@ _ON, _OFF = ("1", "1.0"), ("0", "0.0")
 
 
 class Names(NamedTuple):
-    """`sql` gives a row's name, once `join` follows the rows.
-
-    `all` are the names, where they are known.
-    """
+    """`sql` gives a row's name once `join` follows the rows. `all` lists the names, if known."""
 
     sql: str
     attributes: Sequence[Attribute] = ()
@@ -70,7 +67,7 @@ def names_of(table: Table, columns: Sequence[int]) -> Names:
 
 
 def _one_hot_group(table: Table, columns: Sequence[int]) -> list[int]:
-    """The switches among them, if one is on in each row, beside a parent that always is."""
+    """Return the switches among these if one is on in each row, beside a parent that always is."""
     switches = [column for column in columns if table.first_cells(column).keys() <= {*_ON, *_OFF}]
     members = [f"(c{column} in {_ON})::int" for column in switches if len(table.counts(column)) > 1]
     is_one_hot = len(members) > 1 and table.select(f"bool_and({' + '.join(members)} = 1)")[0][0]
@@ -148,7 +145,7 @@ def configurations(table: Table, options: Sequence[int]) -> Names:
             raise PerfkbError("this row has no option's value", place=table.place(row))
 
     _, keys, *values = zip(*found, strict=True)
-    settings = {field.name: each for (field, _), each in zip(columns, values, strict=True)}
+    settings = {field.name: column for (field, _), column in zip(columns, values, strict=True)}
     numeric = [name for name, kind in table.request.options.items() if kind != "binary"]
     names = configuration_names(settings, numeric)
     attributes = [

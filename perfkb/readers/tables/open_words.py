@@ -9,12 +9,12 @@ from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table
 from perfkb.store.records import STATUSES
 
-MOST_WORDS = 100
+MAX_WORDS = 100
 ANSWER_CODES = {"10": "sat", "20": "unsat"}
 CRASH_CODES = ("134", "136", "139", "-6", "-8", "-11")
 """The signals ABRT, FPE and SEGV, as a shell and as Python report them."""
 KILL_CODES = ("124", "137", "143", "-9", "-15")
-"""Those of the program `timeout`, and of the signals KILL and TERM."""
+"""The codes of the program `timeout`, and of the signals KILL and TERM."""
 _FEW_WORDS = 6
 """More unknown words than these, if they hardly repeat, are rather answers than statuses."""
 _LONGEST_SHOWN = 60
@@ -43,7 +43,7 @@ def advice(word: str) -> str:
 
 def doubt_about(table: Table, found: Sequence[OpenWord], value: str, timed: bool) -> Doubt:
     """A timeout is proposed only for runs that reach the cutoff, and success only with values."""
-    words = list({each.word: each for each in found}.values())[:MOST_WORDS]
+    words = list({open_word.word: open_word for open_word in found}.values())[:MAX_WORDS]
     cutoff = table.request.cutoff
     likeliest, otherwise, lines = {}, {}, []
     for word, column, condition, if_solved, likely in words:
@@ -60,7 +60,9 @@ def doubt_about(table: Table, found: Sequence[OpenWord], value: str, timed: bool
             if likely:
                 likeliest[word], otherwise[word] = otherwise[word], likeliest[word]
 
-    solving = {each.word: each.if_solved for each in words if each.word in otherwise}
+    solving = {
+        open_word.word: open_word.if_solved for open_word in words if open_word.word in otherwise
+    }
     ways = [likeliest, likeliest | solving]
     ways += [likeliest | {word: other} for word, other in otherwise.items()]
     choices = [

@@ -60,7 +60,7 @@ class Plan:
         return set(header) == self.columns.keys()
 
     def narrowed_to(self, header: Sequence[str]) -> "Plan | None":
-        """What holds for a table with the same keys. Its columns of results are found anew."""
+        """Return the plan for a table with the same keys, whose results are found anew."""
         keys = [name for name, role in self.columns.items() if role.kind in KEYS]
         if not keys or not set(keys) <= set(header):
             return None
@@ -140,7 +140,7 @@ class Plan:
         for table in _TABLES:
             if entries := getattr(self, table):
                 lines += ["", f"[plan.{table}]"]
-                lines += [f"{_value(name)} = {_value(each)}" for name, each in entries.items()]
+                lines += [f"{_value(name)} = {_value(entry)}" for name, entry in entries.items()]
         return "\n".join([*lines, ""])
 
 
@@ -151,13 +151,13 @@ def _value(value: Any) -> str:
     if isinstance(value, Role):
         if Role.parse(str(value)) == value:
             return _value(str(value))
-        parts = [f"{key} = {_value(each)}" for key, each in value._asdict().items() if each]
+        parts = [f"{key} = {_value(part)}" for key, part in value._asdict().items() if part]
         return "{ " + ", ".join(parts) + " }"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def plans_to_toml(plans: Sequence[Plan]) -> str:
-    """The last one for each header, and for logs."""
+    """Return the last plan for each header, and for logs."""
     latest = {LOGS if plan.layout == LOGS else frozenset(plan.columns): plan for plan in plans}
     return "\n".join(plan.to_toml() for plan in latest.values())
 
@@ -193,7 +193,7 @@ def _plan(entry: Any) -> Plan:
         {name: _role(role, name) for name, role in columns.items()},
         {name: _role(role, name) for name, role in holds.items()},
         {word: _typed(status, str, word) for word, status in statuses.items()},
-        [_typed(each, str, "measures") for each in measures],
+        [_typed(name, str, "measures") for name in measures],
         {name: _typed(entry[name], _SETTINGS[name], name) for name in settings},
         {label: _typed(expression, str, label) for label, expression in metrics.items()},
     )

@@ -73,19 +73,19 @@ def qualified(table: Table, base: Names, owner: str, keys: list[int], parts: lis
         found = _names(table, _sql(base, owner, joining), base, cells)
 
     values = [
-        Attribute(field, {each.name: each.parts[at][0] for each in found if each.agrees_on(at)})
+        Attribute(field, {named.name: named.parts[at][0] for named in found if named.agrees_on(at)})
         for at, (field, _) in columns.items()
     ]
     first, *others = (at for at in keys if at not in parts)
     name_parts = NameParts(
-        bases={each.name: each.base for each in found},
+        bases={named.name: named.base for named in found},
         base_header=None if others or table.header[first] == HEADERS else table.header[first],
         attributes=values,
         required=[columns[part][0].name for part in joining],
         labels=[field.name for field, _ in values if hints.says(field.name, _LABELS)],
     )
     attributes = [
-        Attribute(field, {each.name: own.get(each.base) for each in found})
+        Attribute(field, {named.name: own.get(named.base) for named in found})
         for field, own in base.attributes
     ]
     return Names(_sql(base, owner, joining), attributes, list(name_parts.bases), parts=name_parts)
@@ -113,7 +113,7 @@ def _names(table: Table, sql: str, base: Names, cells: dict[int, str]) -> list[_
 def _splits(table: Table, part: int, found: list[_Named]) -> bool:
     """Whether a column tells two apart, although no two runs of a pair differ in it."""
     header = table.header[part]
-    disputed = sum(not each.agrees_on(part) for each in found)
+    disputed = sum(not named.agrees_on(part) for named in found)
     if hints.says(header, _LABELS):
-        return disputed > sum(each.rows > 1 and each.agrees_on(part) for each in found)
+        return disputed > sum(named.rows > 1 and named.agrees_on(part) for named in found)
     return disputed > 0 and not hints.says(header, _CHOICES)

@@ -54,7 +54,7 @@ class _Long(NamedTuple):
 
 
 def tidy(table: Table) -> Table:
-    """The table with nothing but rows of data."""
+    """Return the table with nothing but rows of data."""
     if (request := table.request.for_header(table.header)) is not table.request:
         table = replace(table, request=request)
     return reshaping.filled_down(without_total_rows(under_options_names(table)))
@@ -198,7 +198,7 @@ def _one_measure_per_column(long: _Long, roles: Roles) -> _Long:
 def _names(
     table: Table, roles: Roles, unstated: Collection[int], layout: Layout, file_name: str | None
 ) -> tuple[Names, Names]:
-    """Those of the algorithms and of the instances."""
+    """Return the names of the algorithms and of the instances."""
     owners = ("algorithm", "instance")
     keys = {owner: having(roles, owner) for owner in owners}
     parts = {owner: parts_among(table, roles, unstated, owner) for owner in owners}

@@ -17,7 +17,7 @@ _MOSTLY_EMPTY = 0.6
 
 
 def filled_down(table: Table) -> Table:
-    """Repeats names that stand only in their first row, as in merged cells and pivot tables."""
+    """Repeat names that stand only in their first row, as in merged cells and pivot tables."""
     sample = Sample.of(table)
     leading = list(itertools.takewhile(lambda column: None in column.cells, sample.columns[:-1]))
     following = sample.columns[len(leading)]
@@ -37,7 +37,7 @@ def filled_down(table: Table) -> Table:
 
 
 def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> Table:
-    """A row for each name that the `members` are of.
+    """Return a table with a row for each name that the `members` are of.
 
     Its columns are the `shared` ones, the name, and the fields.
     """
@@ -70,8 +70,7 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
         f"select row * {len(names)} + unnest(range({len(names)})) as row, {listed} from {rows}"
     )
     titles = [
-        str(Role(held, next(iter(each)) if len(each) == 1 else None))
-        for held, each in units.items()
+        str(Role(held, next(iter(own)) if len(own) == 1 else None)) for held, own in units.items()
     ]
 
     def where_in_file(row: int, column: int | None) -> str:
@@ -96,9 +95,9 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
 
 
 def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Sequence[int]) -> Table:
-    """A column for each cell of `metric`, after the table's own.
+    """Return the table with a further column for each word under `metric`.
 
-    Those of `metric`, `value` and `unit` are empty.
+    The columns `metric`, `value` and `unit` become empty.
     """
     table.require_filled(metric)
     metrics = list(table.counts(metric))
@@ -113,7 +112,7 @@ def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Seque
     cells += [f"any_value({cell}) filter (c{metric} = {literal(name)})" for name in metrics]
     run = "".join(f"c{key}, " for key in keys)
     turn = f"row_number() over (partition by {run} c{metric} order by row)"
-    listed = ", ".join(f"{each} as n{at}" for at, each in enumerate(cells))
+    listed = ", ".join(f"{sql} as n{at}" for at, sql in enumerate(cells))
     staged = table.workspace.stage(
         f"""select min(row) as first, {listed} from (select *, {turn} as turn from {table.rows})
         group by {run} turn order by 1"""

@@ -13,14 +13,14 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.traits import holds_metrics, holds_units, is_measured
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
-from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column, Sample
 
 Roles = dict[int, Role]
 _COUNTERS = ("#", "index", "idx", "id", "no", "no.", "nr", "nr.", "row", "level 0")
 _CODES = ({"0", "10", "20", "30"}, {"-1", "0", "1"})
 """What solvers exit with, or print, for no answer and for their two answers."""
 _AGREEMENT = 0.9
-_FEWEST_AGREEING = 4
+_MIN_AGREEING = 4
 _PRECISE_DIGITS = 6
 
 
@@ -78,22 +78,24 @@ def empty_columns(sample: Sample, stated: Mapping[int, Role]) -> Roles:
 
     Row numbers stay where nothing else could name a row.
     """
-    unstated = [each for each in sample.columns if each.at not in stated]
-    ignored = [each for each in unstated if each.is_unnamed and not each.counts]
-    free = [each for each in unstated if each not in ignored]
+    unstated = [column for column in sample.columns if column.at not in stated]
+    ignored = [column for column in unstated if column.is_unnamed and not column.counts]
+    free = [column for column in unstated if column not in ignored]
     has_names = bool(stated) or sample.table.find(vocabulary.INSTANCE) is not None
-    has_header = not all(each.is_unnamed for each in free)
+    has_header = not all(column.is_unnamed for column in free)
     for column in free[:-1][:2]:
         if not column.is_numeric or column.words or not all(map(str.isdigit, column.counts)):
             continue
         is_counter = column.header.lower() in _COUNTERS and len(column.counts) == sample.size > 2
         later_keys = [
-            each for each in free if each.at > column.at and (each.is_text or not each.is_unique)
+            other
+            for other in free
+            if other.at > column.at and (other.is_text or not other.is_unique)
         ]
         if (is_counter or (column.is_unnamed and has_header)) and (has_names or later_keys):
             sample.table.note(f"left out '{column.header}', which only numbers the rows.")
             ignored.append(column)
-    return {each.at: Role("ignore") for each in ignored}
+    return {column.at: Role("ignore") for column in ignored}
 
 
 def complete_roles(sample: Sample, given: Roles, configured: bool) -> Roles:
@@ -165,7 +167,7 @@ def _has_few_values(column: Column) -> bool:
 
 
 def _has_a_time(sample: Sample) -> bool:
-    return any(hints.names_a_time(each.header) for each in sample.columns)
+    return any(hints.names_a_time(column.header) for column in sample.columns)
 
 
 def _flag(sample: Sample, column: Column) -> str | None:
@@ -186,7 +188,7 @@ def _verdict_in_numbers(sample: Sample, column: Column) -> str | None:
         return "exit code"
     if not column.varies or not _has_few_values(column):
         return None
-    are_codes = any(column.counts.keys() <= each for each in _CODES)
+    are_codes = any(column.counts.keys() <= codes for codes in _CODES)
     if key in vocabulary.RESULT and are_codes and _has_a_time(sample):
         return "result"
     return "status" if key in vocabulary.STATUS else None
@@ -222,62 +224,74 @@ def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -
 def _are_answers(column: Column, instances: list[Column]) -> bool:
     """Whether the unknown words are answers, on which the algorithms agree for each instance."""
     outcomes = {word: column.table.outcome(word) for word in column.words}
-    if any(each and each.status == "solved" for each in outcomes.values()):
+    if any(meaning and meaning.status == "solved" for meaning in outcomes.values()):
         return False
     unknown = {word for word, outcome in outcomes.items() if outcome is None}
     if unknown and all(re.fullmatch(r"[\d.]+([eE]\+?\d+)?", word) for word in unknown):
         return True  # counts that are too large for a double
     said = defaultdict(list)
-    for cell, *instance in zip(column.cells, *(each.cells for each in instances), strict=True):
+    for cell, *instance in zip(column.cells, *(key.cells for key in instances), strict=True):
         if cell in unknown:
             said[tuple(instance)].append(cell.lower())
     shared = [words for words in said.values() if len(words) > 1]
     agreed = [words[0] for words in shared if len(set(words)) == 1]
-    if len(agreed) < max(_FEWEST_AGREEING, _AGREEMENT * len(shared)):
+    if len(agreed) < max(_MIN_AGREEING, _AGREEMENT * len(shared)):
         return False
     return len(set(agreed)) > 1 and set(agreed) == {word.lower() for word in unknown}
 
 
 def _measures(sample: Sample, roles: Roles, instances: list[Column], configured: bool) -> Roles:
-    """Beside a time, further numbers are measures only if their names say so.
-
-    The others are kept with the runs.
-    """
-    free = [each for each in sample.columns if each.at not in roles and not each.is_stamp]
+    """Return the measures. Beside a time, further numbers are such only if their names say so."""
+    free = [column for column in sample.columns if column.at not in roles and not column.is_stamp]
     numeric = [
-        each
-        for each in free
-        if each.is_numeric or (each.failures and hints.names_a_time(each.header))
+        column
+        for column in free
+        if column.is_numeric or (column.failures and hints.names_a_time(column.header))
     ]
-    stated = [each for each in sample.columns if roles.get(each.at) == Role("measure")]
+    stated = [column for column in sample.columns if roles.get(column.at) == Role("measure")]
     found: Roles = {}
     if not having(roles, "time") and (time := _time(sample, roles, stated, numeric, free)):
         found[time.at] = Role("time")
     memories = [
-        each for each in [*stated, *numeric] if vocabulary.key(each.header) in vocabulary.MEMORY
+        column
+        for column in [*stated, *numeric]
+        if vocabulary.key(column.header) in vocabulary.MEMORY
     ]
     if memories and not having(roles, "memory"):
         found.setdefault(memories[0].at, Role("memory"))
 
     numeric = [
-        each for each in numeric if each.at not in found and len(each.words) == len(each.failures)
+        column
+        for column in numeric
+        if column.at not in found and len(column.words) == len(column.failures)
     ]
     has_rivals = sample.size > sample.distinct(instances)
-    by_run = [each for each in numeric if not (has_rivals and sample.determines(instances, each))]
+    by_run = [
+        column for column in numeric if not (has_rivals and sample.determines(instances, column))
+    ]
     named = [
-        each
-        for each in numeric
-        if vocabulary.is_marked(each.header) or vocabulary.key(each.header) in vocabulary.TIME
+        column
+        for column in numeric
+        if vocabulary.is_marked(column.header) or vocabulary.key(column.header) in vocabulary.TIME
     ]
     has_main = bool(stated or named or having(roles | found, "time"))
     if configured:
-        chosen = [each for each in numeric if each in named or not _identifies_rows(each, has_main)]
+        chosen = [
+            column
+            for column in numeric
+            if column in named or not _identifies_rows(column, has_main)
+        ]
     elif has_main:
-        chosen = [*named, *(each for each in by_run if is_measured(each) and not each.is_truth)]
+        chosen = [
+            *named,
+            *(column for column in by_run if is_measured(column) and not column.is_truth),
+        ]
     else:
-        varying = [each for each in by_run if each.varies]  # a version is no measure
-        chosen = varying or by_run or numeric or [each for each in free if each.is_numeric][-1:]
-    return found | {each.at: Role("measure") for each in chosen}
+        varying = [column for column in by_run if column.varies]  # a version is no measure
+        chosen = (
+            varying or by_run or numeric or [column for column in free if column.is_numeric][-1:]
+        )
+    return found | {column.at: Role("measure") for column in chosen}
 
 
 def _identifies_rows(column: Column, beside_a_measure: bool) -> bool:
@@ -303,19 +317,19 @@ def _time(
         return next((c for c in usual if c in stated or not _is_computed(c)), usual[0])
     timed = _named_as_times(columns) or _before_units_of_time(sample, roles, columns)
     if not stated and not numeric:
-        timed = [each for each in free if hints.names_a_time(each.header)][:1]
+        timed = [column for column in free if hints.names_a_time(column.header)][:1]
     is_limited = request.cutoff is not None and request.needs_cutoff
-    has_marked = any(vocabulary.is_marked(each.header) for each in numeric)
+    has_marked = any(vocabulary.is_marked(column.header) for column in numeric)
     if is_limited and not (timed or stated or has_marked):
         timed = _could_be_times(numeric)
     if is_limited and len(timed) > 1:
         choices = [
-            as_role([each.header], "time", f"the time is '{each.header}'", at)
-            for at, each in enumerate(timed)
+            as_role([column.header], "time", f"the time is '{column.header}'", at)
+            for at, column in enumerate(timed)
         ]
         raise Doubt(
             f"it is not clear which column the cutoff is for: "
-            f"{some(each.header for each in timed)}",
+            f"{some(column.header for column in timed)}",
             choices,
         )
     return timed[0] if len(timed) == 1 else None
@@ -328,7 +342,7 @@ def _is_computed(column: Column) -> bool:
         for cell, count in column.counts.items()
         if len(re.sub(r"[eE].*|\D", "", cell).strip("0")) >= _PRECISE_DIGITS
     ]
-    return sum(count for count in precise if count > 1) > MOST * len(column.cells)
+    return sum(count for count in precise if count > 1) > NEARLY_ALL * len(column.cells)
 
 
 def _named_as_times(columns: list[Column]) -> list[Column]:
@@ -352,18 +366,22 @@ def _before_units_of_time(sample: Sample, roles: Roles, columns: list[Column]) -
     units = having(roles, "unit")
     if not units or not any(map(is_time_unit, sample.columns[units[0]].counts)):
         return []
-    before = [each for each in columns if each.at < units[0]]
-    before = [each for each in before if not hints.mentions(each.header, hints.SPREAD)]
+    before = [column for column in columns if column.at < units[0]]
+    before = [column for column in before if not hints.mentions(column.header, hints.SPREAD)]
     return (before or columns)[-1:]
 
 
 def _could_be_times(numeric: list[Column]) -> list[Column]:
     """A cutoff says that one is. Fractions are likelier than whole numbers."""
     unnamed = [
-        each for each in numeric if not hints.mentions(each.header, hints.QUANTITY, hints.SIZE)
+        column
+        for column in numeric
+        if not hints.mentions(column.header, hints.QUANTITY, hints.SIZE)
     ]
-    vague = [each for each in numeric if hints.says(each.header, r"cpu|value|result|par ?\d*")]
-    fractional = [each for each in [*unnamed, *vague] if each.fractions > 1 - MOST]
+    vague = [
+        column for column in numeric if hints.says(column.header, r"cpu|value|result|par ?\d*")
+    ]
+    fractional = [column for column in [*unnamed, *vague] if column.fractions > 1 - NEARLY_ALL]
     if len(fractional) == 1:
         return fractional
-    return [*fractional, *(each for each in [*unnamed, *vague] if each not in fractional)]
+    return [*fractional, *(column for column in [*unnamed, *vague] if column not in fractional)]

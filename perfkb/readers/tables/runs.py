@@ -53,7 +53,7 @@ class Runs:
         return self.table.workspace.value(f"select bool_and(same) from ({groups})") is not False
 
     def describes(self, column: Column) -> bool:
-        """Whether it is the same in all runs on an instance, or in all of an algorithm."""
+        """Whether a column is the same in all runs on an instance, or in all of an algorithm."""
         sample = Sample.of(self.table)
         for owner, names in (("instance", self.instances), ("algorithm", self.algorithms)):
             keys = [sample.columns[at] for at in self.having(owner)]
@@ -123,7 +123,7 @@ class Runs:
     def _parts(self, names: Names) -> list[int]:
         if not names.parts:
             return []
-        wanted = {each.field.name.lower() for each in names.parts.attributes}
+        wanted = {part.field.name.lower() for part in names.parts.attributes}
         return [at for at in self.table.columns if self.table.header[at].lower() in wanted]
 
     def _columns(self, kept: list[int]) -> tuple[list[Field], list[str]]:
@@ -146,10 +146,7 @@ class Runs:
         return fields, cells
 
     def _repetitions(self) -> tuple[str, list[int]]:
-        """SQL for their order, and the column that numbers them.
-
-        Without one, they count in the file's order.
-        """
+        """Return SQL for the order of repetitions, and the column that numbers them, if any."""
         table, columns = self.table, self.having("repetition")
         if len(columns) != 1 or notation.words(table, columns[0]):
             return "row", []
@@ -170,7 +167,7 @@ class Runs:
                 described["algorithm"].append(column)
         for column in self.having("expected") if self.having("instance") else ():
             answers = set(map(vocabulary.answer_of, self.table.counts(column)))
-            are_decided = {each.lower() for each in answers} & {"sat", "unsat", "true", "false"}
+            are_decided = {answer.lower() for answer in answers} & {"sat", "unsat", "true", "false"}
             if are_decided and self.depends_on(self.instances.sql, column):
                 described["instance"].append(column)
         return described
@@ -181,4 +178,4 @@ class Runs:
 
 def _are_complete(parts: NameParts) -> bool:
     """Whether each name has one value of each part."""
-    return all(len(each.values) == len(parts.bases) for each in parts.attributes)
+    return all(len(part.values) == len(parts.bases) for part in parts.attributes)

@@ -14,13 +14,13 @@ from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 
-MOST = 0.8
+NEARLY_ALL = 0.8
 """The share of cells or rows that stands for all, so that a few stray ones change nothing."""
 FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
 _DATE = re.compile(
     r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?|[\d./-]{4,10} \d\d?:\d\d.*"
 )
-_MOST_CELLS = 10 * FEW_VALUES
+_MAX_CELLS = 10 * FEW_VALUES
 """Of a column's distinct cells, so many are looked at for words and patterns."""
 _STRAY_WORDS = 3
 _FEW_NAMES = 4
@@ -67,7 +67,7 @@ class Column:
 
     @cached_property
     def numbers(self) -> list[float | None]:
-        """Row by row."""
+        """The number in each row, or None."""
         return [None if cell is None else self._values.get(cell) for cell in self.cells]
 
     @cached_property
@@ -84,8 +84,8 @@ class Column:
 
     @cached_property
     def failures(self) -> list[str]:
-        """Words such as `timeout` and `>60`."""
-        return [word for word in self.words[:_MOST_CELLS] if self._is_failure(word)]
+        """The words that stand for a failure, such as `timeout` and `>60`."""
+        return [word for word in self.words[:_MAX_CELLS] if self._is_failure(word)]
 
     def _is_failure(self, word: str) -> bool:
         outcome = self.table.outcome(word)
@@ -127,7 +127,7 @@ class Column:
     @property
     def is_unique(self) -> bool:
         """Whether it differs in nearly every row."""
-        return len(self.counts) > MOST * len(self.cells)
+        return len(self.counts) > NEARLY_ALL * len(self.cells)
 
     @cached_property
     def is_sorted(self) -> bool:
@@ -150,21 +150,21 @@ class Column:
         known = {word: outcome for word in self.words if (outcome := self.table.outcome(word))}
         # `TO` or `MLE` alone could as well be a name.
         if any(
-            each.status in ("timeout", "memout") and len(word) > len("MLE")
-            for word, each in known.items()
+            outcome.status in ("timeout", "memout") and len(word) > len("MLE")
+            for word, outcome in known.items()
         ):
             return True
         understood = sum(self.counts[word] for word in known)
         others = sum(self.counts[word] for word in self.words) - understood
         if understood == others:
-            return any(each.status != "solved" for each in known.values())
+            return any(outcome.status != "solved" for outcome in known.values())
         return understood > others
 
     @cached_property
     def is_stamp(self) -> bool:
         """Whether it holds dates, or seconds since 1970."""
         if not self.is_numeric:
-            return self.share(_DATE) > MOST
+            return self.share(_DATE) > NEARLY_ALL
         low, high = min(self._values.values()), max(self._values.values())
         recent = any(
             start < low and high < min(end, _LONGEST_CAMPAIGN * low) for start, end in _EPOCHS
@@ -184,14 +184,17 @@ class Column:
     @cached_property
     def has_time_units(self) -> bool:
         spellings = (spelling_of(cell) for cell in self._values if plain_value(cell) is None)
-        return any(each and (is_time_unit(each.unit) or ":" in each.unit) for each in spellings)
+        return any(
+            spelling and (is_time_unit(spelling.unit) or ":" in spelling.unit)
+            for spelling in spellings
+        )
 
     @cached_property
     def typical(self) -> float:
         return median(map(abs, self.values)) if self.values else 0
 
     def share(self, pattern: re.Pattern[str]) -> float:
-        some = list(self.counts)[:_MOST_CELLS]
+        some = list(self.counts)[:_MAX_CELLS]
         return sum(bool(pattern.fullmatch(cell)) for cell in some) / max(len(some), 1)
 
     @cached_property
@@ -199,12 +202,12 @@ class Column:
         """`numbers`, `files`, `serial` for names such as p01 and p02, or `words`."""
         if self.is_numeric:
             return "numbers"
-        if self.share(FILE) > MOST:
+        if self.share(FILE) > NEARLY_ALL:
             return "files"
         stems = Counter(re.sub(r"\d+", "9", cell) for cell in self.counts)
         numbered = sum(count for stem, count in stems.items() if count > 1)
         prefixed = len(self.counts) > _FEW_NAMES and len(common_prefix(self.counts)) >= len("inst")
-        return "serial" if numbered > MOST * len(self.counts) or prefixed else "words"
+        return "serial" if numbered > NEARLY_ALL * len(self.counts) or prefixed else "words"
 
 
 class Sample:
@@ -214,15 +217,15 @@ class Sample:
     """
 
     def __init__(self, *tables: Table) -> None:
-        table, rows = tables[0], [row for each in tables for row in _rows(each)]
+        table, rows = tables[0], [row for part in tables for row in _rows(part)]
         self.table, self.size = table, len(rows)
-        self.is_whole = self.size == sum(each.size for each in tables)
+        self.is_whole = self.size == sum(part.size for part in tables)
         self.row_numbers, *cells = zip(*rows, strict=True)
         self.columns = []
         for at, own in enumerate(cells):
             counts = Counter(cell for cell in own if cell is not None)
             if not self.is_whole and len(counts) <= FEW_VALUES:
-                whole = sum((Counter(each.counts(at)) for each in tables), Counter())
+                whole = sum((Counter(part.counts(at)) for part in tables), Counter())
                 # The rows were drawn by a few of the instances, of which there may be very many.
                 counts = whole if len(whole) <= self.size else counts
             self.columns.append(Column(at, table.header[at], own, counts, table))
@@ -230,15 +233,15 @@ class Sample:
 
     @classmethod
     def of(cls, table: Table) -> "Sample":
-        """That of one table, which is drawn only once."""
-        return table.view(cls)
+        """Return the sample of one table, which is drawn only once."""
+        return table.remembered(cls, lambda: cls(table))
 
     def groups(self, columns: Iterable[Column]) -> Counter[Any]:
         """How many rows each combination of these columns' cells has."""
         key = frozenset(columns)
         if key not in self._groups:
             self._groups[key] = Counter(
-                zip(*(each.cells for each in key), strict=True) if key else [()] * self.size
+                zip(*(column.cells for column in key), strict=True) if key else [()] * self.size
             )
         return self._groups[key]
 

@@ -14,7 +14,7 @@ from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
 from perfkb.readers.tables.marks import marks_of
-from perfkb.readers.tables.open_words import MOST_WORDS, OpenWord, advice, doubt_about
+from perfkb.readers.tables.open_words import MAX_WORDS, OpenWord, advice, doubt_about
 from perfkb.readers.tables.roles import Roles, having
 from perfkb.readers.tables.verdict_columns import Verdicts
 from perfkb.store.records import STATUS_TYPE
@@ -80,7 +80,7 @@ def _case(clauses: list[str]) -> str:
 
 
 class _Failures:
-    """Those that stand among a measure's numbers: WHEN `clauses`, and the `unknown` words."""
+    """The failures among a measure's numbers: WHEN `clauses`, and the `unknown` words."""
 
     def __init__(self, table: Table, roles: Roles) -> None:
         self._table, self._roles = table, roles
@@ -102,10 +102,10 @@ class _Failures:
                 self.beyond_limit.append(f"when {condition} then 'timeout'")
             elif outcome is None and not timed and _is_no_value(word, decides):
                 table.note(f"'{word}' under '{table.header[column]}' is no value.")
-            elif outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
+            elif outcome and outcome.status != "solved" and len(words) <= MAX_WORDS:
                 if decides or outcome.status in ("timeout", "memout"):
                     self._fails(condition, outcome.status)
-            elif outcome or re.search(r"\d|^#", word) or len(words) > MOST_WORDS:
+            elif outcome or re.search(r"\d|^#", word) or len(words) > MAX_WORDS:
                 raise PerfkbError(
                     f"'{word}' is neither a number nor a known way to fail, like 'timeout'",
                     place=table.place_where(condition, column),
@@ -122,7 +122,7 @@ class _Failures:
         """Return SQL for the rows of each word."""
         cell, bracketed = f"c{column}", []
         conditions = {}
-        for word in words[: MOST_WORDS + 1]:
+        for word in words[: MAX_WORDS + 1]:
             if vocabulary.is_bracketed_number(word) and not self._table.outcome(word):
                 bracketed.append(word)
             else:
@@ -175,7 +175,7 @@ class _Failures:
         if shows_failure or beside_verdicts or not table.request.cutoff:
             return
 
-        dashes = [each for each in table.odd_cells(column) if vocabulary.is_dash(each)]
+        dashes = [word for word in table.odd_cells(column) if vocabulary.is_dash(word)]
         if dashes and not table.outcome(""):
             table.note(f"a time of '{dashes[0]}' is an unsolved run.")
             self._fails(one_of(cell, dashes), "unknown")

@@ -16,7 +16,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.tables.sampled_rows import FILE, MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import FILE, NEARLY_ALL, Column, Sample
 
 Statistic = Callable[[Sequence[float]], float]
 _STATISTICS: dict[str, Statistic] = {
@@ -36,13 +36,13 @@ _NAMES_TOO = r"min(imum)?|max(imum)?|count|rank|score|oracle"
 """As likely the name of an algorithm or instance, or an option's value."""
 _REMARK = re.compile(r"\S+\s+\S+\s+\S.*|\w+: .*|\*.*", re.DOTALL)
 _LAST_ROWS = 12
-_MOST_ROWS = 120
-_MOST_PAIRED = 12
+_MAX_ROWS = 120
+_MAX_PAIRED = 12
 _THREE_DIGITS = 100
 _HALF_A_DIGIT = 0.51
 _NEAR = 0.05
 """A row that is called a mean may be off by this share: people miscount by a row."""
-_FEWEST = 3
+_MIN_AGREEING = 3
 """Without a telling name, so many numbers must agree to make a function of others."""
 
 
@@ -65,11 +65,11 @@ def is_in_doubt(label: str) -> bool:
 
 
 def without_total_rows(table: Table) -> Table:
-    """Without those, and without remarks and headings among the rows."""
+    """Return the table without the rows that are totals, remarks or headings."""
     if table.request.totals == "keep" or table.size < 2:
         return table
     sample = Sample.of(table)
-    names = [each for each in sample.columns if _holds_labels(each)]
+    names = [column for column in sample.columns if _holds_labels(column)]
     if sample.is_whole:
         dropped, doubtful = _among_all(sample, names)
     else:
@@ -101,7 +101,7 @@ def _holds_labels(column: Column) -> bool:
 
 
 def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
-    """Of a large table, only the last rows are looked at, and only for their names."""
+    """Return the rows of a large table that have a total's label like one of its last rows."""
     last = table.fetch(f"where row > {table.select('max(row)')[0][0] - _LAST_ROWS}")
     rows: dict[int, str] = {}
     for column in names:
@@ -115,19 +115,19 @@ def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
 
 def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dict[int, str]]:
     """The labels of the rows to leave out, and of those in doubt, by row."""
-    rows = list(zip(*(each.cells for each in sample.columns), strict=True))
+    rows = list(zip(*(column.cells for column in sample.columns), strict=True))
     filled = [len(row) - row.count(None) for row in rows]
     fullest = max(filled)
     last_full = max((at for at, count in enumerate(filled) if count > 1), default=-1)
     # Where no other row has gaps, a lone first cell is rather a heading than a run without results.
     has_headings = fullest > 2 and not any(1 < count < fullest for count in filled)
-    numeric = [each for each in sample.columns if each.is_numeric]
+    numeric = [column for column in sample.columns if column.is_numeric]
     dropped: dict[int, str] = {}
     doubtful: dict[int, str] = {}
     data: list[int] = []
     section = 0
     for at, row in enumerate(rows):
-        labels = [(each, cell) for each in names if (cell := row[each.at])]
+        labels = [(name, cell) for name in names if (cell := row[name.at])]
         labels.sort(key=lambda label: not is_summary(label[1]))
         column, label = labels[0] if labels else (None, "")
         is_lone = filled[at] == 1 and len(row) > 1 and row[0] is not None
@@ -144,7 +144,7 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
             dropped[at], section = label, len(data)
         elif column and is_summary(label):
             lacks_a_key = any(
-                row[each.at] is None and each.cells.count(None) <= _LAST_ROWS for each in names
+                row[name.at] is None and name.cells.count(None) <= _LAST_ROWS for name in names
             )
             is_misplaced = column.is_numeric or (lacks_a_key and is_late)
             if at - 1 in dropped or (is_misplaced and is_in_doubt(label)):
@@ -176,7 +176,7 @@ def _is_listed(name: str, sample: Sample) -> bool:
 
 def _lacks_names(row: tuple[str | None, ...], names: list[Column]) -> bool:
     """Whether a row has no text, though some column has a name in all rows but the last few."""
-    body = slice(max(len(names[0].cells) - _LAST_ROWS, _FEWEST)) if names else slice(0)
+    body = slice(max(len(names[0].cells) - _LAST_ROWS, _MIN_AGREEING)) if names else slice(0)
     are_named = any(None not in column.cells[body] for column in names)
     return are_named and all(row[column.at] is None for column in names)
 
@@ -185,8 +185,9 @@ def _ranks_among_names(column: Column, label: str) -> bool:
     return column.counts[label] > 1 and not is_summary(label)
 
 
-@lru_cache(2**16)
 def _statistics_in(label: str) -> list[Statistic]:
+    if not hints.mentions(label, _SUMMARY):  # as with nearly every row
+        return []
     return [function for pattern, function in _STATISTICS.items() if hints.mentions(label, pattern)]
 
 
@@ -200,23 +201,26 @@ def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[C
     size = len(numeric[0].cells) if numeric else 0
     if not named and at < size - _LAST_ROWS:
         return False
-    present = [each for each in numeric if each.numbers[at] is not None]
-    if not named and sum(each.varies for each in present) < _FEWEST:
+    present = [column for column in numeric if column.numbers[at] is not None]
+    if not named and sum(column.varies for column in present) < _MIN_AGREEING:
         return False
     if not is_telling and len(present) < 2:
         return False
-    spans = [data, data[section:]] if data else [list(range(at + 1, size))]
-    spans = [span for span in spans if len(span) >= (1 if is_telling else _FEWEST)]
-    needed = len(present) / 2 if is_telling else MOST * len(present)
+    spans = [data or list(range(at + 1, size)), data[section:] if section else []]
+    spans = [span for span in spans if len(span) >= (1 if is_telling else _MIN_AGREEING)]
+    tolerated = len(present) - (len(present) / 2 if is_telling else NEARLY_ALL * len(present))
     for function, span in itertools.product(named or _USUAL, spans):
-        near = _NEAR if named and len(present) >= _FEWEST and len(span) > _FEWEST else 0
-        agreeing = []
+        near = _NEAR if named and len(present) >= _MIN_AGREEING and len(span) > _MIN_AGREEING else 0
+        differing = []
         for column in present:
             numbers = [column.numbers[row] for row in span]
-            if _agrees(column, at, function, numbers, near, exactly=not is_telling):
-                agreeing.append(column)
-        if len(agreeing) >= needed and any(each.varies for each in agreeing):
-            return True
+            if not _agrees(column, at, function, numbers, near, exactly=not is_telling):
+                differing.append(column)
+            if len(differing) > tolerated:
+                break
+        else:
+            if any(column.varies for column in present if column not in differing):
+                return True
     return False
 
 
@@ -251,18 +255,20 @@ def _agrees(
 
 def is_function(column: Column, others: Sequence[Column]) -> bool:
     """Whether a column is a statistic of the others, or the ratio or difference of two."""
-    rows = [row for row, number in enumerate(column.numbers) if number is not None][:_MOST_ROWS]
+    rows = [row for row, number in enumerate(column.numbers) if number is not None][:_MAX_ROWS]
     named: list[Statistic] = _statistics_in(column.header)
     if vocabulary.key(column.header) in vocabulary.VIRTUAL:
         named = [min, max]
     # Without a name to go by, a few small whole numbers may agree by chance.
     is_precise = column.fractions > 0 or column.typical >= _THREE_DIGITS
-    is_varied = len({column.numbers[row] for row in rows}) >= _FEWEST
+    is_varied = len({column.numbers[row] for row in rows}) >= _MIN_AGREEING
     if len(others) < 2 or not rows or not (named or (is_precise and is_varied)):
         return False
-    ways: list[tuple[Statistic, Sequence[Column]]] = [(each, others) for each in named or _USUAL]
-    if len(others) <= _MOST_PAIRED:
-        pairs = itertools.permutations([each for each in others if each.at < column.at], 2)
+    ways: list[tuple[Statistic, Sequence[Column]]] = [
+        (function, others) for function in named or _USUAL
+    ]
+    if len(others) <= _MAX_PAIRED:
+        pairs = itertools.permutations([other for other in others if other.at < column.at], 2)
         ways += [
             (function, pair)
             for pair in pairs
@@ -270,9 +276,10 @@ def is_function(column: Column, others: Sequence[Column]) -> bool:
         ]
     for function, sources in ways:
         fits = all(
-            _agrees(column, row, function, [each.numbers[row] for each in sources]) for row in rows
+            _agrees(column, row, function, [source.numbers[row] for source in sources])
+            for row in rows
         )
-        if fits and (named or all(each.numbers != column.numbers for each in sources)):
+        if fits and (named or all(source.numbers != column.numbers for source in sources)):
             return True
     return False
 

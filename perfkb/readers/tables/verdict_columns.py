@@ -8,7 +8,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.request import FLAGS, VERDICTS
 from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.tables.open_words import ANSWER_CODES, MOST_WORDS, OpenWord
+from perfkb.readers.tables.open_words import ANSWER_CODES, MAX_WORDS, OpenWord
 from perfkb.readers.vocabulary import Outcome, answer_of, normal
 
 _RAN = ("ok", "success", "successful", "completed", "done", "finished")
@@ -47,10 +47,10 @@ class Verdicts:
         )
 
     def _words(self, column: int) -> list[str]:
-        return list(self._table.counts(column))[: MOST_WORDS + 1]
+        return list(self._table.counts(column))[: MAX_WORDS + 1]
 
     def clauses(self, measured: str) -> WhenClauses:
-        """One for each combination of words that occurs."""
+        """Return a clause for each combination of words that occurs."""
         table = self._table
         cells = {column: self._few(column) for column in self.kinds}
         found = WhenClauses([], [], [])
@@ -84,20 +84,17 @@ class Verdicts:
         if not cells:
             return []
         counts = table.counts(next(iter(cells)))
-        if len(cells) > 1 or len(counts) > MOST_WORDS:
+        if len(cells) > 1 or len(counts) > MAX_WORDS:
             return table.select(", ".join(cells.values()), "group by all order by all")
         # One column's words are known without another pass over the rows.
         has_empty = sum(counts.values()) < table.size
         return [(word,) for word in ([*counts, None] if has_empty else counts)]
 
     def _few(self, column: int) -> str:
-        """SQL for the words.
-
-        Of messages and answers there may be one for each run, so the first stands for all.
-        """
+        """Return SQL for the words. Of very many messages or answers, the first stands for all."""
         table, cell = self._table, f"c{column}"
         words = table.counts(column)
-        if len(words) <= MOST_WORDS:
+        if len(words) <= MAX_WORDS:
             return cell
         known = {word for word in words if table.outcome(word) or vocabulary.is_blank(word)}
         other = next((word for word in words if word not in known), None)
@@ -107,10 +104,7 @@ class Verdicts:
         )
 
     def _judge(self, words: dict[int, str]) -> Outcome | None:
-        """A run is solved when no column says that it failed, and one says that it did not.
-
-        None if none says.
-        """
+        """Return a failure if any column says so, else success if one does, or else None."""
         said = {self.kinds[at]: word for at, word in words.items()}
         status = normal(said.get("status", ""))
         has_verdict = status not in ("", _ENDED)
@@ -119,14 +113,14 @@ class Verdicts:
             for at, word in words.items()
             if self.kinds[at] in VERDICTS
         ]
-        answer = next((each.answer for each in meanings if each.answer), None)
-        failures = [each.status for each in meanings if each.status != "solved"]
+        answer = next((meaning.answer for meaning in meanings if meaning.answer), None)
+        failures = [meaning.status for meaning in meanings if meaning.status != "solved"]
         # Beside an answer and a checker's word, it is the checker that ran out of time or memory.
         checker_failed = (
             answer is not None and "checker" in said and set(failures) <= {"timeout", "memout"}
         )
         if failures and not checker_failed:
-            cause = next((each for each in failures if each != "unknown"), "unknown")
+            cause = next((failure for failure in failures if failure != "unknown"), "unknown")
             return Outcome(cause, answer)
         if not self.decide:
             return Outcome("solved")
@@ -184,10 +178,10 @@ class Verdicts:
         if self.kinds[column] not in ("result", "status"):
             return False
         for at, kind in self.kinds.items():
-            words = [each for each in self._words(at) if each.lower() in _PROPERTY_ANSWERS]
-            if {each.lower() for each in words} != _PROPERTY_ANSWERS:
+            words = [word for word in self._words(at) if word.lower() in _PROPERTY_ANSWERS]
+            if {word.lower() for word in words} != _PROPERTY_ANSWERS:
                 continue
-            both_solve = all(table.outcome(each) == Outcome("solved") for each in words)
+            both_solve = all(table.outcome(word) == Outcome("solved") for word in words)
             if kind == "expected" or (at == column and both_solve):
                 return True
         return False
@@ -195,9 +189,9 @@ class Verdicts:
     def _open(self, column: int, word: str, outcome: Outcome | None) -> OpenWord:
         """The commonest unknown word is likely to mean success, unless another one does."""
         table = self._table
-        outcomes = {each: table.outcome(each) for each in self._words(column)}
-        others_solve = any(each and each.status == "solved" for each in outcomes.values())
-        unknown = [each for each in outcomes if not outcomes[each]]
+        outcomes = {other: table.outcome(other) for other in self._words(column)}
+        others_solve = any(meaning and meaning.status == "solved" for meaning in outcomes.values())
+        unknown = [other for other in outcomes if not outcomes[other]]
         commonest = max(unknown, key=table.counts(column).__getitem__, default=None)
         is_likely = word == commonest and not others_solve and self.kinds[column] != "exit code"
         if_solved = (outcome and outcome.answer) or ANSWER_CODES.get(word, "solved")

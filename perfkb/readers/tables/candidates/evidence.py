@@ -8,13 +8,13 @@ from perfkb.readers.tables.candidates import traits
 from perfkb.readers.tables.candidates.layouts import Candidate
 from perfkb.readers.tables.candidates.spreads import (
     MAX_COMPARED,
-    Oddity,
+    Difference,
     Spread,
     holds_results,
     names_no_algorithm,
 )
 from perfkb.readers.tables.candidates.traits import Trait
-from perfkb.readers.tables.sampled_rows import MOST
+from perfkb.readers.tables.sampled_rows import NEARLY_ALL
 
 Test = Callable[[Candidate], float]
 _FIRST_KEYS = 12
@@ -63,8 +63,8 @@ def names(is_such: Callable[[str], bool], across: str | None = None) -> Test:
     return headers(share, across)
 
 
-def odd(oddity: Oddity) -> Test:
-    return headers(lambda spread: oddity in spread.oddities)
+def differs(difference: Difference) -> Test:
+    return headers(lambda spread: difference in spread.differences)
 
 
 def beside_rivals(trait: Trait) -> Test:
@@ -170,7 +170,7 @@ def hides_a_setting(layout: Candidate) -> bool:
     """Whether repetitions differ in a column that has a few round values, or crosses the keys."""
     sample, keys = layout.sample, [*layout.keys]
     return has_repeats(layout) and any(
-        not sample.determines(keys, column) and sample.crossing([column], keys) >= MOST / 2
+        not sample.determines(keys, column) and sample.crossing([column], keys) >= NEARLY_ALL / 2
         for column in layout.columns["other"]
         if column.varies and column.has(traits.has_round_levels)
     )
@@ -183,7 +183,7 @@ def rivals_left_out(layout: Candidate) -> float:
         return 0
     results = [c for c in [*layout.columns["other"], *layout.keys] if c.has(holds_results)]
     results = [column for column in results if column.varies and not column.has(names_no_algorithm)]
-    return math.log2(1 + sum(not spread.oddities_of(column) for column in results))
+    return math.log2(1 + sum(not spread.differences_of(column) for column in results))
 
 
 def is_unnamed(spread: Spread) -> bool:

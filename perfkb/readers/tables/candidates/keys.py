@@ -76,9 +76,9 @@ def _could_be_key(column: Column, first_result: int) -> bool:
         is_late = column.at > first_result > 1
         is_remark = column.is_unique or None in column.cells
         return not (is_late and is_remark and not _is_hinted(column))
-    is_result = (
-        traits.is_continuous(column) if column.at else column.fractions and not column.is_sorted
-    )
+    is_result = traits.is_continuous(column)
+    if column.at == 0:  # a first column may have any numbers that are whole or in order
+        is_result = bool(column.fractions) and not column.is_sorted
     if column.failures or not column.is_numeric or is_result:
         return False
     if column.at < first_result or traits.numbers_runs(column):

@@ -12,7 +12,7 @@ from perfkb.readers.request import Request, Role
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates import traits
 from perfkb.readers.tables.cells.units import bracketed_unit, is_time_unit, split_unit
-from perfkb.readers.tables.sampled_rows import MOST, Column
+from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column
 from perfkb.readers.tables.totals import is_function, is_in_doubt, is_summary
 
 MAX_COMPARED = 60
@@ -23,7 +23,7 @@ _FEW_ROWS = 3
 _FAR = 10
 _RARE = 0.1
 _ALIKE = 200
-Oddity = Callable[[Column, list[Column]], bool]
+Difference = Callable[[Column, list[Column]], bool]
 """A test whether a column holds another quantity than its peers."""
 
 
@@ -38,7 +38,7 @@ class Spread:
     members: dict[Column, Role]
     totals: list[Column] = field(default_factory=list)
     tested: dict[object, float] = field(default_factory=dict, init=False)
-    _oddities: dict[Column, list[Oddity]] = field(default_factory=dict, init=False)
+    _differences: dict[Column, list[Difference]] = field(default_factory=dict, init=False)
     field: str | None = None
 
     @cached_property
@@ -58,17 +58,19 @@ class Spread:
         return own if len(own) <= MAX_COMPARED else own[: MAX_COMPARED - _EDGE] + own[-_EDGE:]
 
     @cached_property
-    def oddities(self) -> set[Oddity]:
+    def differences(self) -> set[Difference]:
         """The ways in which a column at either end differs from its rivals."""
         ends = {*self.rivals[:_EDGE], *self.rivals[-_EDGE:]}
-        return {oddity for column in ends for oddity in self.oddities_of(column)}
+        return {difference for column in ends for difference in self.differences_of(column)}
 
-    def oddities_of(self, column: Column) -> list[Oddity]:
-        if column not in self._oddities:
+    def differences_of(self, column: Column) -> list[Difference]:
+        if column not in self._differences:
             peers = [rival for rival in self.rivals if rival is not column and rival.values]
             can_differ = bool(peers and column.values) and not shows_runs(column)
-            self._oddities[column] = [odd for odd in ODDITIES if can_differ and odd(column, peers)]
-        return self._oddities[column]
+            self._differences[column] = [
+                test for test in DIFFERENCES if can_differ and test(column, peers)
+            ]
+        return self._differences[column]
 
     @cached_property
     def variances(self) -> tuple[float, float]:
@@ -101,7 +103,7 @@ def has_other_digits(column: Column, peers: list[Column]) -> bool:
     """Whether it has whole numbers among fractions, or the other way round."""
     fractions = median(peer.fractions for peer in peers)
     if column.fractions:
-        return column.fractions > MOST and not fractions and len(column.values) > 2
+        return column.fractions > NEARLY_ALL and not fractions and len(column.values) > 2
     is_whole = not any("." in cell for cell in column.counts)
     return is_whole and (1 - fractions) ** len(column.values) < _RARE and len(column.values) > 2
 
@@ -136,7 +138,7 @@ def is_bound(column: Column, peers: list[Column]) -> bool:
     return len(peers) > 1 and 0 in margins and any(margins) and min(margins) * max(margins) == 0
 
 
-ODDITIES = (
+DIFFERENCES = (
     has_other_name,
     has_other_digits,
     has_other_unit,

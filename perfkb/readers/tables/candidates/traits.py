@@ -9,7 +9,7 @@ from perfkb.readers.request import Role
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.table import FEW_VALUES
 from perfkb.readers.tables.cells.units import split_unit, unit_of
-from perfkb.readers.tables.sampled_rows import MOST, Column
+from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column
 
 Stated = Mapping[Column, Role]
 Trait = Callable[[Column], bool]
@@ -96,7 +96,7 @@ def says_algorithm(column: Column) -> bool:
 
 
 def says_instance(column: Column) -> bool:
-    is_hash = hints.says(column.header, "hash|md5") and column.share(_HASH) > MOST
+    is_hash = hints.says(column.header, "hash|md5") and column.share(_HASH) > NEARLY_ALL
     return is_hash or (hints.says(column.header, hints.INSTANCE) and not _is_amount(column))
 
 
@@ -260,4 +260,4 @@ def holds_metrics(column: Column) -> bool:
         return False
     cells = list(column.counts)[:FEW_VALUES]
     quantities = sum(hints.mentions(cell, hints.QUANTITY) for cell in cells)
-    return hints.says(column.header, hints.METRIC) or quantities > MOST * len(column.counts)
+    return hints.says(column.header, hints.METRIC) or quantities > NEARLY_ALL * len(column.counts)

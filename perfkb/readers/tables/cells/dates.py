@@ -48,10 +48,10 @@ def date_sql(table: Table, column: int) -> str | None:
 
 def _order(table: Table, column: int, dates: Mapping[str, re.Match[str]]) -> str:
     """Those who write points between the numbers start with the day."""
-    if any(int(each["first"]) > _MONTHS or each["mark"] == "." for each in dates.values()):
+    if any(int(date["first"]) > _MONTHS or date["mark"] == "." for date in dates.values()):
         return "day-first"
-    unclear = [cell for cell, each in dates.items() if int(each["first"]) != int(each["second"])]
-    if not unclear or any(int(each["second"]) > _MONTHS for each in dates.values()):
+    unclear = [cell for cell, date in dates.items() if int(date["first"]) != int(date["second"])]
+    if not unclear or any(int(date["second"]) > _MONTHS for date in dates.values()):
         return "month-first"
     cell = unclear[0]
     choices = [

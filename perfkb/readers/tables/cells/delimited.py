@@ -79,7 +79,7 @@ def read_delimited(
         _checked_width(text, width, name, request)
 
     def locate(row: int) -> int:
-        starts = (each.line for each in _body(_read(path, text.delimiter), header))
+        starts = (row.line for row in _body(_read(path, text.delimiter), header))
         return next(itertools.islice(starts, row, None), 0)
 
     table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
@@ -107,18 +107,18 @@ def _rearranged(path: Path, delimiter: str, request: Request, name: str) -> Rect
 
 
 def _body(records: Iterable[Record], header: Header) -> Iterator[Record]:
-    return (each for each in records if each.line > header.skip and each.cells)
+    return (row for row in records if row.line > header.skip and row.cells)
 
 
 def _has_row_names(records: Iterable[Record], header: Header) -> bool:
     """R's write.table gives the first column no cell in the header."""
     rows = list(itertools.islice(_body(records, header), LOOKED_AT))
-    longer = all(len(each.cells) == len(header.names) + 1 and each.cells[-1] for each in rows)
-    return longer and len({each.cells[0] for each in rows}) == len(rows) > 1
+    longer = all(len(row.cells) == len(header.names) + 1 and row.cells[-1] for row in rows)
+    return longer and len({row.cells[0] for row in rows}) == len(rows) > 1
 
 
 def _copy(blocks: Iterable[str], original: Path, path: Path, delimiter: str, name: str) -> _Copied:
-    """Writes the text in the form that DuckDB reads."""
+    """Write the text in the form that DuckDB reads."""
     marks: set[str] = set()
     quotes = 0
     with LazyCopy(path, original) as file:
@@ -188,11 +188,11 @@ def _records(lines: Iterable[str], delimiter: str, strict_for: str = "") -> Iter
 
 
 def _delimiter(text: str) -> str:
-    """The one that splits most of the first rows, and those into the same number of cells."""
+    """Return the mark that splits most of the first rows, into the same number of cells."""
     lines = list(itertools.islice(io.StringIO(text), 4 * LOOKED_AT))
 
     def evenness(delimiter: str) -> tuple[int, int]:
-        filled = (each.cells for each in _records(lines, delimiter) if any(each.cells))
+        filled = (row.cells for row in _records(lines, delimiter) if any(row.cells))
         rows = itertools.islice(filled, LOOKED_AT)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return widths.total(), max(widths.values(), default=0)
@@ -208,22 +208,19 @@ def _delimiter(text: str) -> str:
 
 
 def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
-    """The most cells in a row, empty ones included.
-
-    Refuses what DuckDB cannot read or would misread.
-    """
+    """Return the most cells in a row, and refuse what DuckDB cannot read or would misread."""
     widest = width
-    for each in _read(text.path, text.delimiter, strict_for=name):
-        place = f"{name}, line {each.line}"
-        widest = max(widest, len(each.cells))
-        if each.line <= text.skip or not each.cells or each.cells[0].startswith("# "):
+    for row in _read(text.path, text.delimiter, strict_for=name):
+        place = f"{name}, line {row.line}"
+        widest = max(widest, len(row.cells))
+        if row.line <= text.skip or not row.cells or row.cells[0].startswith("# "):
             continue
-        swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
-        lacks_cells = len(each.cells) < width or swallowed >= width - 1
-        if each.last > each.line and width > 1 and lacks_cells:
-            message = f"a quote opens here and swallows the rows up to line {each.last}"
+        swallowed = sum(cell.count(text.delimiter) for cell in row.cells if "\n" in cell)
+        lacks_cells = len(row.cells) < width or swallowed >= width - 1
+        if row.last > row.line and width > 1 and lacks_cells:
+            message = f"a quote opens here and swallows the rows up to line {row.last}"
             raise PerfkbError(message, place=place, hint=_QUOTE_HINT)
-        if any(each.cells[width:]) and not request.ragged:
+        if any(row.cells[width:]) and not request.ragged:
             message = f"this row has more than the header's {width} cells"
             if not _has_shifted_cells(text, width):
                 raise Doubt(message, [Choice("further cells are remarks", {"ragged": True})], place)

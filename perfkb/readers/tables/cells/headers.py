@@ -12,7 +12,7 @@ from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.staging import PADDING
-from perfkb.readers.tables.cells.units import unit_of
+from perfkb.readers.tables.cells.units import bracketed_unit, unit_of
 
 LOOKED_AT = 50
 _SEARCHED = 20_000
@@ -69,7 +69,7 @@ def record(line: int, last: int, cells: Iterable[str]) -> Record:
 
 def find_header(records: Iterable[Record], stated: str | None) -> Header:
     """`stated` are the header's lines, or `none`."""
-    rest = (each for each in records if any(each.cells))
+    rest = (row for row in records if any(row.cells))
     if stated and stated != "none":
         first, found = _at_stated_lines(rest, stated)
     else:
@@ -81,20 +81,20 @@ def find_header(records: Iterable[Record], stated: str | None) -> Header:
     names[0] = _COMMENT_SIGN.sub("", names[0])
     while len(names) > 1 and not names[-1] and not _is_used(first, len(names) - 1):
         names.pop()
-    titles = [" ".join(each.filled) for each in found.titles]
-    return Header(names, titles, found.skip, max(len(each.cells) for each in first))
+    titles = [" ".join(row.filled) for row in found.titles]
+    return Header(names, titles, found.skip, max(len(row.cells) for row in first))
 
 
 def _at_stated_lines(records: Iterator[Record], lines: str) -> tuple[list[Record], _Found]:
     """The first rows from the header on, and the header in `lines` such as `3` or `1-2`."""
     start, _, end = lines.partition("-")
     searched = list(itertools.islice(records, _SEARCHED))
-    titles = [each for each in searched if each.line < int(start)]
+    titles = [row for row in searched if row.line < int(start)]
     rest = itertools.chain(searched[len(titles) :], records)
     first = list(itertools.islice(rest, LOOKED_AT))
     if not first:
         raise PerfkbError(f"the file ends before line {start}")
-    own = [each for each in first if each.line <= int(end or start)] or first[:1]
+    own = [row for row in first if row.line <= int(end or start)] or first[:1]
     names = own[-1].cells
     for groups in reversed(own[:-1]):
         names = _grouped(groups.cells, names, everywhere=True)
@@ -106,8 +106,8 @@ def _is_used(rows: list[Record], column: int) -> bool:
 
 
 def _found(first: list[Record], rest: Iterable[Record], headless: bool) -> _Found:
-    fullest = max(len(each.filled) for each in first)
-    full = [n for n, each in enumerate(first) if len(each.filled) > fullest / 2 or _roles(each) > 1]
+    fullest = max(len(row.filled) for row in first)
+    full = [n for n, row in enumerate(first) if len(row.filled) > fullest / 2 or _roles(row) > 1]
     at = full[0] if headless else _header_among(first, full)
     data = next((n for n in full if len(first[n].filled) == fullest and has_number(first[n])), at)
     # Sorting a file moves its header among the rows.
@@ -116,7 +116,7 @@ def _found(first: list[Record], rest: Iterable[Record], headless: bool) -> _Foun
             if _roles(moved) > 1:
                 return _Found(moved.cells, first[:at], first[at].line - 1)
     if headless or _is_data(first[at], first[at + 1 :]):
-        width = max(len(each.cells) for each in first)
+        width = max(len(row.cells) for row in first)
         return _Found([""] * width, first[:at], first[at].line - 1)
     if data < at and _roles(first[at]) > 1 and fullest > 2:
         return _Found(first[at].cells, first[:data], first[data].line - 1)
@@ -171,8 +171,7 @@ def _after_neighbours(names: list[str]) -> list[str]:
 def _is_data(row: Record, below: list[Record]) -> bool:
     """Whether a row has numbers wherever those below have. Sizes or years may head columns too."""
     columns = [
-        [each.cells[n] for each in below if any(each.cells[n : n + 1])]
-        for n in range(len(row.cells))
+        [row.cells[n] for row in below if any(row.cells[n : n + 1])] for n in range(len(row.cells))
     ]
     numeric = [n for n, cells in enumerate(columns) if _are_mostly_numbers(cells)]
     texts = [n for n, cells in enumerate(columns) if cells and n not in numeric]
@@ -205,10 +204,7 @@ def _are_mostly_numbers(cells: list[str]) -> bool:
 
 
 def _header_among(first: list[Record], full: list[int]) -> int:
-    """The row with most of the usual column names.
-
-    Without one, the first that is neither a remark nor a group.
-    """
+    """Return the row with most of the usual headers, or the first that is no remark or group."""
 
     def likelihood(at: int) -> tuple[int, int]:
         roles = _roles(first[at])
@@ -246,11 +242,8 @@ def _roles(row: Record) -> int:
 
 
 def _carried(cells: list[str]) -> list[str]:
-    """Each empty cell with the text of the one before it."""
-    carried: list[str] = []
-    for cell in cells:
-        carried.append(cell or (carried[-1] if carried else ""))
-    return carried
+    """Return the cells, each empty one with the text of the one before it."""
+    return list(itertools.accumulate(cells, lambda before, cell: cell or before))
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:
@@ -305,6 +298,6 @@ def _continued(
     if not any(over_numbers) or not labelled:
         return None
     return [
-        f"{word} ({unit})" if unit_of(unit) else word
+        f"{word} ({unit})" if unit_of(unit) and unit != bracketed_unit(word) else word
         for word, unit in zip(names, units, strict=True)
     ]

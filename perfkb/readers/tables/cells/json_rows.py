@@ -17,10 +17,7 @@ START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 
 
 def read_json_rows(blocks: Iterable[str], is_array: bool, name: str, workspace: Workspace) -> Table:
-    """The keys are the columns.
-
-    Those of a nested object get their parent's key in front only where they clash.
-    """
+    """Read keys as columns. A nested key gets its parent's in front only where two clash."""
     keys: dict[tuple[str, ...], int] = {}
     header: list[str] = []
     blocks = iter(blocks)
@@ -87,12 +84,7 @@ def _flat(entry: dict[str, Any], path: tuple[str, ...]) -> Iterator[tuple[tuple[
     for key, value in entry.items():
         if isinstance(value, dict) and len(path) < 3:
             yield from _flat(value, (*path, key.strip()))
+        elif value is None or isinstance(value, str):
+            yield (*path, key.strip()), value or ""
         else:
-            text = (
-                ""
-                if value is None
-                else value
-                if isinstance(value, str)
-                else json.dumps(value, ensure_ascii=False)
-            )
-            yield (*path, key.strip()), text
+            yield (*path, key.strip()), json.dumps(value, ensure_ascii=False)

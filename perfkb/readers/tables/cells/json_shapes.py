@@ -58,10 +58,7 @@ def _by_columns(columns: list[tuple[str, Any]], name: str) -> Iterable[dict[str,
 
 
 def _nested(outer: dict[str, dict[str, Any]], name: str) -> Iterable[dict[str, Any]]:
-    """An object of objects.
-
-    Row numbers, or the usual names of columns, show which keys are which.
-    """
+    """Read an object of objects. Row numbers or the usual headers show which keys are rows."""
     inner = list(dict.fromkeys(key for part in outer.values() for key in part))
     by_rows = _is_header(inner) or (all(map(str.isdigit, outer)) and not _is_header(outer))
     by_columns = _is_header(outer) or (all(map(str.isdigit, inner)) and not _is_header(inner))

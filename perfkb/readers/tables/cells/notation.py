@@ -35,8 +35,8 @@ def spellings(table: Table, column: int) -> dict[str, Spelling]:
     """
     odd = odd_cells(table, column)
     found = {cell: spelling for cell in odd if (spelling := spelling_of(cell))}
-    if _has_plain_number(table, column) or len({each.unit for each in found.values()}) > 1:
-        return {cell: each for cell, each in found.items() if not each.foreign}
+    if _has_plain_number(table, column) or len({spelling.unit for spelling in found.values()}) > 1:
+        return {cell: spelling for cell, spelling in found.items() if not spelling.foreign}
     return found
 
 
@@ -64,10 +64,7 @@ def number_sql(table: Table, column: int, base: Unit | None = None, unit: str | 
     With a `base`, they are converted to it, and those without a unit of their own have the given
     `unit`.
     """
-    key = (column, base, unit)
-    if key not in table.number_sql:
-        table.number_sql[key] = _number_sql(table, column, base, unit)
-    return table.number_sql[key]
+    return table.remembered((column, base, unit), lambda: _number_sql(table, column, base, unit))
 
 
 def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) -> str:
@@ -86,9 +83,9 @@ def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) 
     number = scaled(number, sizes[""])
     if not written:
         return number
-    if noted := next((each for each, spelling in written.items() if spelling.deviation), None):
+    if noted := next((cell for cell, spelling in written.items() if spelling.deviation), None):
         table.note(f"of a cell such as '{noted}', the first number is read.")
-    values = [each.value(grouping, sizes[each.unit]) for each in written.values()]
+    values = [spelling.value(grouping, sizes[spelling.unit]) for spelling in written.values()]
     lookup = table.workspace.stage_columns(
         {"written": ("text", written), "meant": ("double", values)}
     )
@@ -109,10 +106,9 @@ def _has_commas(table: Table, column: int) -> bool:
     """Whether it is plain from the start that a single comma sets off decimals."""
     if table.request.decimal:
         return table.request.decimal == ","
-    return (
-        table.evidence.groups(",") is False
-        and Evidence.of(table.first_cells(column)).groups(",") is False
-    )
+    if table.evidence.groups(",") is not False:
+        return False
+    return Evidence.of(table.first_cells(column)).groups(",") is False
 
 
 def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> set[str]:
@@ -121,7 +117,11 @@ def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> 
         return {OTHER_MARK[table.request.decimal]}
     first, whole = table.first_cells(column), table.evidence
     own = Evidence.of([*first, *written])
-    examples = {each.ambiguous: cell for cell, each in reversed(written.items()) if each.ambiguous}
+    examples = {
+        spelling.ambiguous: cell
+        for cell, spelling in reversed(written.items())
+        if spelling.ambiguous
+    }
     if example := next((cell for cell in first if re.fullmatch(AMBIGUOUS_POINT, cell)), None):
         examples["."] = example
     grouping = set()
@@ -165,7 +165,7 @@ def _sizes(
     """What to multiply a number by, for each unit in the column; '' is a number without one."""
     name = table.header[column]
     usual = unit_of(stated)
-    examples = {each.unit: cell for cell, each in reversed(written.items())}
+    examples = {spelling.unit: cell for cell, spelling in reversed(written.items())}
     bare = examples.pop("", None) or _has_plain_number(table, column)
     if (example := examples.pop(SIXTIETHS, None)) and base == SECONDS and not usual:
         ways = {"s": "minutes and seconds", "min": "hours and minutes"}
@@ -187,7 +187,7 @@ def _sizes(
             )
         if bare and not usual and unit.size != 1:
             choices = [
-                as_role([name], f"time ({each})", f"they are in {each}") for each in (word, "s")
+                as_role([name], f"time ({meant})", f"they are in {meant}") for meant in (word, "s")
             ]
             message = f"'{examples[word]}' has a unit, but other numbers in this column have none"
             raise Doubt(message, choices if base == SECONDS else [], place)

@@ -58,11 +58,8 @@ class Spelling(NamedTuple):
     @property
     def ambiguous(self) -> str | None:
         """The mark that may as well set off decimals as thousands, as in 1,234."""
-        return (
-            next((mark for mark in self.marks if mark in self.digits), None)
-            if len(self.marks) == 2
-            else None
-        )
+        present = (mark for mark in self.marks if mark in self.digits)
+        return next(present, None) if len(self.marks) == 2 else None
 
     def value(self, grouping: Collection[str] = ",", size: Fraction = Fraction(1)) -> float:
         """`grouping` are the marks that set off thousands where that is ambiguous."""
@@ -139,11 +136,17 @@ class Evidence(NamedTuple):
     @classmethod
     def of(cls, cells: Iterable[str]) -> "Evidence":
         shapes = {re.sub(r"[1-9]|\B0", "9", cell) for cell in cells if "." in cell or "," in cell}
-        telling = [each for each in map(spelling_of, shapes) if each and len(each.marks) == 1]
+        telling = [
+            spelling
+            for spelling in map(spelling_of, shapes)
+            if spelling and len(spelling.marks) == 1
+        ]
         return cls(
-            frozenset(each.marks for each in telling if each.marks in each.digits),
+            frozenset(spelling.marks for spelling in telling if spelling.marks in spelling.digits),
             frozenset(
-                OTHER_MARK[each.marks] for each in telling if OTHER_MARK[each.marks] in each.digits
+                OTHER_MARK[spelling.marks]
+                for spelling in telling
+                if OTHER_MARK[spelling.marks] in spelling.digits
             ),
         )
 

@@ -84,7 +84,7 @@ def stage_cells(
 
 
 def _cleaned(cell: str, marks: str) -> str:
-    """Without padding, or the apostrophe that keeps a spreadsheet from seeing a formula."""
+    """Return SQL for a cell without padding, or the apostrophe that hides a formula."""
     if padding := [mark for mark in PADDING if mark in marks]:
         padded = " or ".join(
             f"{end}({cell}, '{mark}')" for mark in padding for end in ("prefix", "suffix")

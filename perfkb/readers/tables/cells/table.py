@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -12,18 +12,17 @@ from perfkb.expressions.sql import one_of
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells.numbers import Evidence, plain_sql, plain_value
-from perfkb.readers.tables.cells.units import Unit
 from perfkb.store.workspace import Workspace
 
 HEAD_CELLS = 100_000
 FEW_VALUES = 30
-_FEWEST_HEAD_ROWS = 50
-_MOST_HEAD_ROWS = 5000
+_MIN_HEAD_ROWS = 50
+_MAX_HEAD_ROWS = 5000
 _EXACT_DIGITS = 15
 """A double holds any whole number of so many digits."""
 _MAX_HASH = 2**64 - 1
 _EVERY_CELL = "true"
-_View = TypeVar("_View")
+_Made = TypeVar("_Made")
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,9 @@ class Table:
     short: int = 0
     request: Request = field(default_factory=Request)
     notes: list[str] = field(default_factory=list)
+    _made: dict[Hashable, object] = field(default_factory=dict, init=False, compare=False)
+    _counts: dict[tuple[str, int], dict[str, int]] = field(default_factory=dict, init=False)
+    """The counts made so far, by the SQL condition on the cells and the column."""
 
     @property
     def columns(self) -> range:
@@ -93,7 +95,7 @@ class Table:
     @cached_property
     def head(self) -> list[tuple[Any, ...]]:
         """The first rows, which in most tables are all."""
-        most = min(max(HEAD_CELLS // len(self.header), _FEWEST_HEAD_ROWS), _MOST_HEAD_ROWS)
+        most = min(max(HEAD_CELLS // len(self.header), _MIN_HEAD_ROWS), _MAX_HEAD_ROWS)
         return sorted(self.fetch(f"limit {most}"), key=lambda row: row[0])
 
     def draws(self, key: str) -> str:
@@ -114,32 +116,18 @@ class Table:
         columns = (n for n in self.columns if not vocabulary.is_text(self.header[n]))
         return Evidence.of(cell for column in columns for cell in self.first_cells(column))
 
-    @cached_property
-    def _counts(self) -> dict[tuple[str, int], dict[str, int]]:
-        """The counts made so far, by the SQL condition on the cells and the column."""
-        return {}
-
-    @cached_property
-    def _views(self) -> dict[object, object]:
-        return {}
-
-    @cached_property
-    def number_sql(self) -> dict[tuple[int, Unit | None, str | None], str]:
-        """What `notation.number_sql` has made so far, by column, base and unit."""
-        return {}
-
-    def view(self, kind: Callable[["Table"], _View]) -> _View:
-        """The result of `kind(table)`, which is computed only once."""
-        if kind not in self._views:
-            self._views[kind] = kind(self)
-        return cast(_View, self._views[kind])
+    def remembered(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """Return `make()`, which is called only once for a key."""
+        if key not in self._made:
+            self._made[key] = make()
+        return cast(_Made, self._made[key])
 
     def counts(self, column: int) -> dict[str, int]:
         """How often each cell occurs, in the file's order."""
         return self._counted(column, _EVERY_CELL)
 
     def odd_cells(self, column: int, commas: bool = False) -> dict[str, int]:
-        """The same for the cells that a cast would not read, or would lose something of, as of 007.
+        """Count the cells that a cast would not read, or would lose something of, as of 007.
 
         With `commas`, a plain number may have a decimal comma.
         """
@@ -168,12 +156,12 @@ class Table:
         counts = self._counts
         if (condition, column) not in counts:
             columns = self._counted_with(column, condition)
-            counts.update({(condition, each): {} for each in columns})
-            for each, cell, count in self.workspace.rows(
+            counts.update({(condition, at): {} for at in columns})
+            for at, cell, count in self.workspace.rows(
                 f"""select col, cell, count(*) from {self.cells(columns)}
                 where cell is not null and ({condition}) group by all order by min(row)"""
             ):
-                counts[condition, each][cell] = count
+                counts[condition, at][cell] = count
         return counts[condition, column]
 
     def _counted_with(self, column: int, condition: str) -> list[int]:
@@ -182,11 +170,9 @@ class Table:
             return [column]
         if condition != _EVERY_CELL:
             return list(self.columns)
-        return self._narrow if column in self._narrow else [column]
-
-    @cached_property
-    def _narrow(self) -> list[int]:
-        return [column for column in self.columns if len(self.first_cells(column)) <= FEW_VALUES]
+        if len(self.first_cells(column)) > FEW_VALUES:
+            return [column]
+        return [at for at in self.columns if len(self.first_cells(at)) <= FEW_VALUES]
 
     def without(self, condition: str) -> "Table":
         dropped = f"select row from {self.rows_for(condition)} where {condition}"
@@ -232,7 +218,7 @@ class Table:
             raise PerfkbError(message, place=place)
 
     def place_where(self, condition: str, column: int | None = None) -> str:
-        """That of the first row for which the condition holds, if any."""
+        """Return the place of the first row for which the condition holds, or an empty text."""
         ((row,),) = self.select("min(row)", f"where {condition}")
         return "" if row is None else self.place(row, column)
 
@@ -250,7 +236,7 @@ class Table:
         return where if column is None else f"{where}, column '{self.header[column]}'"
 
     def note(self, sentence: str) -> None:
-        """Tells the user of something that was left out or retyped."""
+        """Tell the user of something that was left out or retyped."""
         if (note := f"{self.name}: {sentence}") not in self.notes:
             self.notes.append(note)
 

@@ -29,16 +29,16 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
 def read_workbook(
     path: Path, sheet: str | None, name: str, workspace: Workspace, request: Request
 ) -> Table:
-    """Without a stated `sheet`, the only one that is visible and more than a column of notes."""
+    """Read the stated `sheet`, or the only visible one that is more than a column of notes."""
     sheets, merged = _sheets(path, sheet)
     notes = []
-    if any(each.width > 1 for each in sheets):
-        notes = [each.name for each in sheets if each.width < 2]
-    sheets = [each for each in sheets if each.name not in notes]
+    if any(page.width > 1 for page in sheets):
+        notes = [page.name for page in sheets if page.width < 2]
+    sheets = [page for page in sheets if page.name not in notes]
     if not sheets:
         raise PerfkbError("the workbook is empty")
     if len(sheets) > 1:
-        names = [each.name for each in sheets]
+        names = [page.name for page in sheets]
         raise archives.which_part(f"the workbook has {len(names)} sheets: {some(names, 20)}", names)
     (chosen,) = sheets
     rows = [[_text(cell) for cell in row] for row in chosen.to_python(preserve_errors=True)]
@@ -85,12 +85,12 @@ def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]
         }
         if sheet is not None and sheet not in visible:
             raise unknown("sheet", sheet, visible)
-        shown = [each for each in visible if visible[each] == SheetVisibleEnum.Visible]
+        shown = [title for title in visible if visible[title] == SheetVisibleEnum.Visible]
         names = [sheet] if sheet else shown
-        sheets = [book.get_sheet_by_name(each, load_merged_cells=merged) for each in names]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=merged) for title in names]
     except CalamineError as error:
         raise PerfkbError(f"this workbook cannot be read: {error}") from None
-    return [each for each in sheets if each.height], merged
+    return [page for page in sheets if page.height], merged
 
 
 def _refuse_vast(xml: bytes) -> None:
@@ -98,7 +98,7 @@ def _refuse_vast(xml: bytes) -> None:
     letters = b""
     height = 0
     for found in _FILLED_CELL.finditer(xml):
-        letters = max(letters, found[1].upper(), key=lambda each: (len(each), each))
+        letters = max(letters, found[1].upper(), key=lambda text: (len(text), text))
         height = max(height, int(found[2]))
     width = 0
     for letter in letters:

@@ -26,7 +26,7 @@ from perfkb.readers.tables.candidates.evidence import (
 )
 from perfkb.readers.tables.candidates.traits import mentions, says, styled
 
-THRESHOLD = 0.92
+THRESHOLD = 0.91
 """A layout with this probability is taken unasked."""
 NONE_OF_THESE = -3.4
 """The score of the case that no candidate is right."""
@@ -45,7 +45,7 @@ class Sign(NamedTuple):
 
 SIGNS = (
     # The experiment as a whole
-    Sign("one program", evidence.has_one_program, -1.9),
+    Sign("one program", evidence.has_one_program, -1.8),
     Sign("one program under a name", evidence.has_constant_name, 3.5),
     Sign("one instance", evidence.has_one_instance, -1.3),
     Sign("more algorithms than instances", evidence.has_more_algorithms, -1.1),
@@ -64,26 +64,26 @@ SIGNS = (
     # The algorithms
     Sign("a header for algorithms", count(ALGORITHM, traits.suggests_algorithm), 3.6),
     Sign("a header such as model", some(ALGORITHM, traits.may_name_either), 1.9),
-    Sign("a header such as parser", some(ALGORITHM, mentions(r"\w{4,}(er|or)")), 4.9),
+    Sign("a header such as parser", some(ALGORITHM, mentions(r"\w{4,}(er|or)")), 5.0),
     Sign("algorithms are words", some(ALGORITHM, styled("words")), 3.3),
     Sign("algorithms have known names", some(ALGORITHM, traits.lists_methods), 0.7),
-    Sign("algorithms headed as instances", count(ALGORITHM, traits.suggests_instance), -4.0),
-    Sign("algorithms are files", some(ALGORITHM, styled("files")), -1.6),
+    Sign("algorithms headed as instances", count(ALGORITHM, traits.suggests_instance), -3.9),
+    Sign("algorithms are files", some(ALGORITHM, styled("files")), -2.1),
     Sign("algorithms are numbers", count(ALGORITHM, styled("numbers")), -1.9),
     Sign("algorithms of several columns", further(ALGORITHM), -3.1),
     Sign("algorithms in versions", some(ALGORITHM, says(hints.ALGORITHM_PART)), 2.9),
     Sign("algorithms with settings", count(ALGORITHM, traits.is_setting), 2.6),
     # The instances
-    Sign("a header for instances", count(INSTANCE, traits.suggests_instance), 3.0),
+    Sign("a header for instances", count(INSTANCE, traits.suggests_instance), 2.9),
     Sign("a header such as dataset", some(INSTANCE, says(hints.INSTANCE_TOO)), 0.9),
     Sign("instances come first", some(INSTANCE, traits.is_first), 1.3),
     Sign("instances are sizes", count(INSTANCE, traits.is_size), 2.9),
-    Sign("instances are files", some(INSTANCE, styled("files")), 1.0),
-    Sign("instances are numbered names", some(INSTANCE, styled("serial")), 2.7),
+    Sign("instances are files", some(INSTANCE, styled("files")), 1.2),
+    Sign("instances are numbered names", some(INSTANCE, styled("serial")), 2.6),
     Sign("instances have known names", some(INSTANCE, traits.lists_inputs), 1.5),
-    Sign("instances are irregular numbers", count(INSTANCE, traits.is_irregular), -1.7),
+    Sign("instances are irregular numbers", count(INSTANCE, traits.is_irregular), -1.8),
     Sign("instances headed as repetitions", some(INSTANCE, says(hints.REPETITION_TOO)), -3.2),
-    Sign("instances headed as algorithms", count(INSTANCE, traits.suggests_algorithm), -4.2),
+    Sign("instances headed as algorithms", count(INSTANCE, traits.suggests_algorithm), -4.3),
     Sign("instances have algorithms' names", some(INSTANCE, traits.lists_methods), -2.6),
     Sign("instances of several columns", further(INSTANCE), -2.0),
     # The repetitions
@@ -95,7 +95,7 @@ SIGNS = (
     Sign("a sweep on instances", both(_SWEEP, some(INSTANCE, traits.is_no_workload)), -5.7),
     Sign("a sweep under a cutoff", both(_SWEEP, evidence.has_cutoff), -0.9),
     Sign("one option for several measures", evidence.has_lone_option, -3.3),
-    Sign("options are words", some(OPTION, traits.is_text), -0.8),
+    Sign("options are words", some(OPTION, traits.is_text), -0.7),
     Sign("options are switches", count(OPTION, traits.is_switch), 3.8),
     Sign("options have round levels", count(OPTION, traits.has_round_levels), 0.8),
     Sign("headers for options", count(OPTION, traits.is_setting), 3.6),
@@ -110,10 +110,10 @@ SIGNS = (
     Sign("round levels follow the options", first_measure(traits.has_round_levels), -3.7),
     # What a wide table's headers name
     Sign("the only result has a name", evidence.has_one_header, 3.4),
-    Sign("headers name algorithms", headers(across=ALGORITHM), 0.4),
+    Sign("headers name algorithms", headers(across=ALGORITHM), 0.5),
     Sign("headers name repetitions", headers(across=REPETITION), -2.6),
     Sign("headers name instances", headers(across=INSTANCE), -3.0),
-    Sign("headers have known names", names(traits.is_method, ALGORITHM), 3.4),
+    Sign("headers have known names", names(traits.is_method, ALGORITHM), 3.3),
     Sign("headers are quantities or phases", names(is_no_name), -4.4),
     Sign("one header is a quantity or phase", both(names(is_no_name), headers()), -3.5),
     Sign("headers mention quantities", names(traits.mentions_a_quantity), -2.5),
@@ -123,8 +123,8 @@ SIGNS = (
     Sign("headers are sizes", headers(lambda spread: spread.headers.is_numeric, INSTANCE), 3.1),
     Sign("headers are files", headers(lambda s: s.headers.style == "files", INSTANCE), 3.0),
     Sign("headers such as run 1", names(traits.is_like_run, REPETITION), 5.6),
-    Sign("headers count up", headers(lambda spread: spread.headers.counts_up, REPETITION), 3.6),
-    Sign("repetitions agree", headers(lambda spread: spread.columns_agree, REPETITION), 4.6),
+    Sign("headers count up", headers(lambda spread: spread.headers.counts_up, REPETITION), 3.8),
+    Sign("repetitions agree", headers(lambda spread: spread.columns_agree, REPETITION), 4.7),
     Sign("headers have a name and a field", headers(lambda spread: bool(spread.field)), -0.8),
     Sign("the field is a quantity", headers(lambda spread: is_quantity(spread.field or "")), 4.1),
     # Whether its columns hold one quantity
@@ -140,9 +140,9 @@ SIGNS = (
     Sign(
         "rivals beside other numbers", both(headers(), count("other", traits.may_be_result)), -1.5
     ),
-    Sign("rivals beside measurements", beside_rivals(traits.is_own_result), -2.5),
+    Sign("rivals beside measurements", beside_rivals(traits.is_own_result), -2.6),
     Sign("rivals beside a time", beside_rivals(traits.is_time), -2.2),
     Sign("rivals beside a phase", beside_rivals(mentions(hints.PHASE)), -2.4),
     Sign("rivals beside failures", beside_rivals(traits.has_failures), -1.7),
-    Sign("rivals beside one status", beside_rivals(traits.tells_how_runs_ended), -3.0),
+    Sign("rivals beside one status", beside_rivals(traits.tells_how_runs_ended), -3.1),
 )

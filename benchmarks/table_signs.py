@@ -45,8 +45,8 @@ from perfkb.readers.tables.sampled_rows import Sample
 from perfkb.store.workspace import Workspace
 
 CASES = Path(__file__).parents[1] / "tests/tables/cases"
-LOWEST_THRESHOLD = 0.9
-"""Some hundred tables are too few to show that a lower one is safe."""
+LOWEST_THRESHOLD = 0.94
+"""The signs were designed on the fitted tables, so new ones are misread more often than those."""
 MISREAD = 0.01
 """The share of held-out tables that may be misread. For none, most would need a question."""
 GENERATED = 8
@@ -54,7 +54,7 @@ FOLDS = 6
 RIDGE = 0.3
 ROUNDS = 8
 """After each, a table counts double if its reading is less likely than it must be."""
-SURE = 0.94
+SURE = 0.95
 """The probability that a reading must have where no question may be asked."""
 OPEN = 0.2
 """That which each right reading of a made-up table must have, so that no other is taken."""

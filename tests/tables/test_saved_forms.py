@@ -332,3 +332,19 @@ def test_names_that_differ_in_a_no_break_space_are_asked_about(read):
     with pytest.raises(PerfkbError, match="differ only in their spelling"):
         read(text)
     assert {run[1] for run in read(text, spellings="merge").runs} == {"php 1"}
+
+
+def test_spaces_do_not_part_a_header_from_its_unit(read):
+    runs = read("solver instance Time (ms)\na i 1500\nb i 2500\n").runs
+    assert runs == [("a", "i", "solved", 1.5), ("b", "i", "solved", 2.5)]
+
+
+def test_dollars_are_no_microseconds(read):
+    text = "solver,instance,Tempo gasto (s),Custo total (US$)\na,i,1.5,70.25\nb,i,2.5,80.75\n"
+    assert read(text, cutoff=None).runs[0] == ("a", "i", "solved", 1.5, 70.25)
+
+
+def test_an_algorithm_that_is_never_feasible_is_asked_about(read):
+    text = "algorithm,seed,cost,feasible\na,1,5,True\na,2,6,True\nb,1,1,False\nb,2,2,False\n"
+    with pytest.raises(PerfkbError, match="'feasible' varies"):
+        read(text, cutoff=None)

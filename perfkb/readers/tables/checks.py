@@ -153,9 +153,11 @@ def _check_explained(runs: Runs, column: Column) -> None:
     words = counts.keys() - {None}
     if len(counts) < 2 or len(words) > NEARLY_ALL * sum(counts.values()) > _FEW_WORDS:
         return
+    # An algorithm that is never `feasible` has failed, where one that is never `parallel` has not.
+    is_verdict = hints.mentions(column.header, "(in)?feasible", *hints.FLAGS.values())
     owners = [
         names.sql
-        for names in (runs.instances, runs.algorithms)
+        for names in ([runs.instances] if is_verdict else [runs.instances, runs.algorithms])
         if table.workspace.value(runs.select(f"count(*) > count(distinct {names.sql})"))
     ]
     if not owners and not column.is_truth:

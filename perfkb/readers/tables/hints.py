@@ -33,6 +33,8 @@ INSTANCE_TOO = (
 )
 EITHER = r"model\w?|program\w*|system|name|function|label|title"
 """As often an algorithm as an instance."""
+AGENT = r"\w{4,}(er|or)"
+"""Words such as `parser` and `allocator`."""
 REPETITION = (
     r"repetition|rep|repeat|replicate|replica(tion)?|run|trial|attempt|seed|repeti\w+o|"
     r"execution|repeticion|execucao|ejecucion|semilla|semente|wiederholung"
@@ -52,7 +54,7 @@ SIZE = (
     r"tam|tamanh?o|elementos|taille|große|groesse|rozmiar|размер"
 )
 TIME = (
-    r"\w*times?|timein\w+|elapsed|duration|latency|wall(clock)?|"
+    r"\w*times?|time(in\w+|total|spent)|elapsed|duration|latency|wall(clock)?|"
     r"\w*zeit|dauer|tiempo|tempo|temps|duree|czas|tijd|время|\w*时间|\w*時間"
 )
 MEMORY = r"memory|mem|memoria|(max)?rss|ram"
@@ -64,10 +66,10 @@ QUANTITY = (
     r"comparisons|swaps|makespan|distance|coverage|fitness|bytes|count|perf(ormance)?|result|cpu|"
     rf"par ?\d*|{MEMORY}|{TIME}"
 )
-CENTRE = ("median", "p50", "mean", "average", "avg", "total", "real")
+CENTRE = ("median", "p50", "mean", "average", "avg", "medio", "media", "total", "real")
 """Of several times, these mark the main one."""
 SPREAD = (
-    r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|ci|cv|min(imum)?|max(imum)?|best|"
+    r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|(ci|ic)\d*|cv|min(imum)?|max(imum)?|best|"
     r"worst|p(?!50$)\d+|q\d|mad"
 )
 STATISTIC = "|".join([*CENTRE, SPREAD, "sum|peak"])
@@ -109,7 +111,7 @@ CIRCUMSTANCE = (
     r"notes?|remarks?"
 )
 FLAGS = {
-    "timeout": r"timed? ?out",
+    "timeout": r"timed? ?out( reached)?",
     "memout": r"mem(ory)? ?out|oom|out memory",
     "crash": r"crash(ed)?|error",
     "wrong": r"wrong|incorrect",
@@ -195,6 +197,8 @@ def time_unit(header: str) -> str | None:
     if not mentions(header, TIME) and rate_in(header):
         return None
     inner = (word for word in re.findall(r"[^\W\d_]+", header) if word.lower() not in _SHORT_UNITS)
+    if not mentions(header, TIME):  # `US$` and `MS-GVNS` have no unit
+        inner = (word for word in inner if not word.isupper())
     bracketed = re.findall(r"[(\[](\w+)[)\]]", header)
     alone = header if header.lower() not in ("min", "h") else ""
     return next(

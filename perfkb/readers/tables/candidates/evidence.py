@@ -136,7 +136,7 @@ def needless_numbers(layout: Candidate) -> float:
     keys = list(layout.keys)[:_FIRST_KEYS]
     numeric = [at for at, key in enumerate(keys) if key.varies and key.is_numeric]
     needless = [at for at in numeric if layout.sample.determines(keys[:at], keys[at])]
-    return math.log2(1 + sum(not keys[at].is_truth for at in needless))
+    return math.log2(1 + sum(not keys[at].has(traits.is_chosen) for at in needless))
 
 
 def keys_among_results(layout: Candidate) -> float:

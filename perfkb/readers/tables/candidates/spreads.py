@@ -120,11 +120,11 @@ def has_other_scale(column: Column, peers: list[Column]) -> bool:
 def looks_chosen(column: Column, peers: list[Column]) -> bool:
     """Whether it comes first with levels, or round numbers in order, and its peers have not."""
 
-    def is_chosen(column: Column) -> bool:
+    def is_set(column: Column) -> bool:
         return traits.has_levels(column) or (column.has(traits.is_round) and column.is_sorted)
 
     is_first = column.at < peers[0].at and len(column.values) > _FEW_ROWS
-    return is_first and is_chosen(column) and not all(map(is_chosen, peers))
+    return is_first and is_set(column) and not all(map(is_set, peers))
 
 
 def is_bound(column: Column, peers: list[Column]) -> bool:

@@ -71,12 +71,14 @@ def is_first(column: Column) -> bool:
     return column.at == 0
 
 
-def has_failures(column: Column) -> bool:
-    return column.is_numeric and bool(column.failures)
-
-
 def may_name_either(column: Column) -> bool:
     return column.style == "words" and hints.says(column.header, hints.EITHER)
+
+
+def is_long_list(column: Column) -> bool:
+    """Whether it has many names, under a header that does not speak of algorithms."""
+    is_telling = suggests_algorithm(column) or hints.mentions(column.header, "model", hints.AGENT)
+    return column.is_text and len(column.counts) > FEW_VALUES and not is_telling
 
 
 def is_switch(column: Column) -> bool:
@@ -163,12 +165,17 @@ def has_round_levels(column: Column) -> bool:
     return has_levels(column) and is_round(column)
 
 
+def is_chosen(column: Column) -> bool:
+    """Whether it is a switch, or has round numbers under the name of a size or a setting."""
+    return column.is_truth or (is_round(column) and hints.names_a_key(column.header))
+
+
 def is_irregular(column: Column) -> bool:
     return column.is_numeric and not is_round(column)
 
 
 def is_unique_number(column: Column) -> bool:
-    return column.is_numeric and column.is_unique
+    return column.is_numeric and column.is_unique and not is_chosen(column)
 
 
 def is_nameless(column: Column) -> bool:

@@ -26,6 +26,7 @@ from perfkb.readers.tables.cells.staging import (
     too_long,
 )
 from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.cells.units import bracketed_unit
 from perfkb.store.workspace import DatabaseError, Workspace
 
 _QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
@@ -64,6 +65,8 @@ def read_delimited(
     if rectangle := _rearranged(path, delimiter, request, name):
         return replace(rectangle.table(name, workspace, "line"), delimiter=delimiter)
     header = find_header(_read(path, delimiter), request.header)
+    if delimiter == " ":
+        header = header._replace(names=_with_units_attached(header.names))
     if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
         header = header._replace(names=["", *header.names])
     text = Text(path, header.width, delimiter, header.skip, marks)
@@ -108,6 +111,17 @@ def _rearranged(path: Path, delimiter: str, request: Request, name: str) -> Rect
 
 def _body(records: Iterable[Record], header: Header) -> Iterator[Record]:
     return (row for row in records if row.line > header.skip and row.cells)
+
+
+def _with_units_attached(words: list[str]) -> list[str]:
+    """Where spaces set off the columns, `Time (ms)` is still one header."""
+    names = words[:1]
+    for word in words[1:]:
+        if word.startswith(("(", "[")) and bracketed_unit(f"{names[-1]} {word}"):
+            names[-1] += f" {word}"
+        else:
+            names.append(word)
+    return names
 
 
 def _has_row_names(records: Iterable[Record], header: Header) -> bool:

@@ -234,7 +234,7 @@ class Sample:
     @classmethod
     def of(cls, table: Table) -> "Sample":
         """Return the sample of one table, which is drawn only once."""
-        return table.remembered(cls, lambda: cls(table))
+        return table.remembered("sample", lambda: cls(table))
 
     def groups(self, columns: Iterable[Column]) -> Counter[Any]:
         """How many rows each combination of these columns' cells has."""

@@ -243,7 +243,8 @@ def _roles(row: Record) -> int:
 
 def _carried(cells: list[str]) -> list[str]:
     """Return the cells, each empty one with the text of the one before it."""
-    return list(itertools.accumulate(cells, lambda before, cell: cell or before))
+    carried = itertools.accumulate(cells, lambda before, cell: cell or before, initial="")
+    return list(carried)[1:]
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

@@ -14,7 +14,7 @@ from perfkb.readers.tables.candidates.spreads import (
     names_no_algorithm,
 )
 from perfkb.readers.tables.candidates.traits import Trait
-from perfkb.readers.tables.sampled_rows import NEARLY_ALL
+from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column
 
 Test = Callable[[Candidate], float]
 _FIRST_KEYS = 12
@@ -116,6 +116,14 @@ def has_lone_option(layout: Candidate) -> bool:
     return len(layout.columns["option"]) == 1 and measures > 1
 
 
+def numbers_before_the_time(layout: Candidate) -> bool:
+    """Whether several options and a last column of times have other whole numbers between them."""
+    others = [column for column in layout.columns["other"] if column.varies and column.is_numeric]
+    if len(layout.columns["option"]) < 3 or not others or not others[-1].has(traits.is_time):
+        return False
+    return any(not column.fractions and not column.has(traits.is_time) for column in others[:-1])
+
+
 def has_cutoff(layout: Candidate) -> bool:
     return layout.sample.table.request.cutoff is not None
 
@@ -132,16 +140,30 @@ def has_no_rivalry(layout: Candidate) -> bool:
 
 
 def needless_numbers(layout: Candidate) -> float:
-    """Count the numeric keys that tell no rows apart which the keys before them do not."""
-    keys = list(layout.keys)[:_FIRST_KEYS]
-    numeric = [at for at, key in enumerate(keys) if key.varies and key.is_numeric]
-    needless = [at for at in numeric if layout.sample.determines(keys[:at], keys[at])]
-    return math.log2(1 + sum(not keys[at].has(traits.is_chosen) for at in needless))
+    """Count the numeric keys that follow from the keys before them, and do not look chosen."""
+    keys = [key for key in layout.keys if key.varies][:_FIRST_KEYS]
+    needless = [
+        key
+        for at, key in enumerate(keys)
+        if key.is_numeric and not key.has(traits.is_chosen)
+        if layout.sample.determines(keys[:at], key) and _is_planned(layout, keys[:at])
+    ]
+    return math.log2(1 + len(needless))
+
+
+def _is_planned(layout: Candidate, keys: list[Column]) -> bool:
+    """Whether the keys repeat, or start with a grid. Random settings determine all by chance."""
+    sample = layout.sample
+    for end in range(1, len(keys) + 1):
+        if sample.distinct(keys[:end]) == sample.size:
+            is_grid = math.prod(len(key.counts) for key in keys[:end]) <= 2 * sample.size
+            return is_grid and (end > 1 or keys[0].is_text or keys[0].is_sorted)
+    return True
 
 
 def keys_among_results(layout: Candidate) -> float:
     """Count the numeric keys that come after a column of measurements."""
-    results = (column.at for column in layout.sample.columns if column.has(traits.is_own_result))
+    results = (column.at for column in layout.columns["other"] if column.has(traits.is_own_result))
     first = next(results, math.inf)
     keys = layout.algorithms + layout.columns["instance"]
     return math.log2(1 + sum(key.is_numeric and key.at > first for key in keys))

@@ -1,5 +1,6 @@
 """What a single column's header and cells show. The signs weigh these traits."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 
@@ -153,8 +154,13 @@ def has_levels(column: Column) -> bool:
 
 
 def is_round(column: Column) -> bool:
-    """Whether its numbers look chosen: they have two digits at most, or are powers of two."""
-    return column.is_numeric and all(
+    """Whether its numbers look chosen: of two digits at most, powers of two, or in a few steps."""
+    if not column.is_numeric:
+        return False
+    step = 0 if column.fractions else math.gcd(*map(int, column.values))
+    if step > 1 and len(column.counts) > 2 and max(map(abs, column.values)) <= FEW_VALUES * step:
+        return True
+    return all(
         len(cell.replace(".", "").strip("0")) <= _ROUND_DIGITS
         or (cell.isdecimal() and int(cell).bit_count() == 1)
         for cell in column.counts

@@ -15,11 +15,10 @@ def test_the_clock_of_a_simulation_is_not_the_time_of_its_runs(read):
     assert [run[3] for run in runs] == [3.25, 4.25, 5.25, 31.5, 32.5, 33.5]
 
 
-def test_files_that_start_like_an_algorithm_are_offered_as_instances(kb, write):
+def test_files_that_start_like_an_algorithm_are_instances(read):
     rows = [f"exact_{n:03}.gr,{900 + n * 37 % 101},{n * 1.37:.2f}\n" for n in range(1, 21)]
-    with pytest.raises(Unclear) as unclear:
-        kb.import_(write("Name,Solution Size,Time (s)\n" + "".join(rows)), name="d")
-    assert unclear.value.offers[0].options["columns"] == {"Name": "instance"}
+    runs = read("Name,Solution Size,Time (s)\n" + "".join(rows), cutoff=None).runs
+    assert [run[1] for run in runs] == [f"exact_{n:03}.gr" for n in range(1, 21)]
 
 
 def test_instances_are_called_after_their_files_and_not_their_sizes(read):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 
-from perfkb.readers.cutoffs import PENALTIES
 from perfkb.readers.tables.candidates import traits
 from perfkb.readers.tables.candidates.layouts import Candidate
 from perfkb.readers.tables.candidates.spreads import (
@@ -210,9 +209,3 @@ def rivals_left_out(layout: Candidate) -> float:
 
 def is_unnamed(spread: Spread) -> bool:
     return spread.rivals[-1].is_unnamed
-
-
-def exceeds_the_cutoff(spread: Spread) -> bool:
-    """Whether some rivals, but not all, are mostly larger than a time could be."""
-    cutoff = spread.headers.table.request.cutoff or math.inf
-    return len({rival.typical > max(PENALTIES) * cutoff for rival in spread.rivals}) > 1

@@ -58,10 +58,7 @@ def test_renaming_is_pointed_out(kb, load, write):
 
 
 def test_two_versions_on_different_instances_are_two_algorithms(load):
-    runs = "solver,version,problem,time\nash,3.1,i,1\nash,4.0,j,2\n"
-    with pytest.raises(perfkb.Unclear) as unclear:
-        load(runs)
-    kb = load(runs, **unclear.value.offers[0].options)
+    kb = load("solver,version,problem,time\nash,3.1,i,1\nash,4.0,j,2\n")
     assert [row["algorithm"] for row in kb.sql("from algorithms order by 2").rows] == [
         "ash/3.1",
         "ash/4.0",

@@ -4,8 +4,10 @@ python benchmarks/table_signs.py [FOLDER...] [--write] [--held-out FOLDER] [--so
 
 table_corpus.py describes the folders. The made-up tables of tests/tables join every fit.
 
-The model is a conditional logit over each table's candidates. The threshold is the lowest at which
-hardly any table is misread by weights that were fitted without the repositories of its owner.
+The model is a conditional logit over each table's candidates. Its ridge pulls towards the present
+weights, which keep what earlier tables have shown. The threshold is the lowest at which hardly any
+table is misread by weights that were fitted without the repositories of its owner. That is a fair
+trial only for tables on which the present weights were not fitted.
 """
 
 import argparse
@@ -51,7 +53,8 @@ MISREAD = 0.01
 """The share of held-out tables that may be misread. For none, most would need a question."""
 GENERATED = 8
 FOLDS = 6
-RIDGE = 0.3
+RIDGE = 8.0
+PRESENT = np.array([*(sign.weight for sign in signs.SIGNS), signs.NONE_OF_THESE])
 ROUNDS = 8
 """After each, a table counts double if its reading is less likely than it must be."""
 SURE = 0.95
@@ -218,10 +221,11 @@ def fitted(examples: list[Example]) -> np.ndarray:
         odds = possible * np.exp(np.clip(tests @ weights, -300, 300))
         total, right = np.bincount(term_of, odds), np.bincount(term_of, odds * rights)
         surplus = shares[term_of] * odds * (1 / total[term_of] - rights / right[term_of])
-        value = shares @ np.log(total / right) + RIDGE * weights @ weights / 2
-        return value, tests.T @ surplus + RIDGE * weights
+        change = weights - PRESENT
+        value = shares @ np.log(total / right) + RIDGE * change @ change / 2
+        return value, tests.T @ surplus + RIDGE * change
 
-    weights, rights = np.zeros(len(bounds) + 1), [right for _, right in terms]
+    weights, rights = PRESENT, [right for _, right in terms]
     for _ in range(ROUNDS):
         marks = np.concatenate(rights)
         weights = minimize(

@@ -64,6 +64,18 @@ def test_columns_that_the_user_has_explained_cast_no_doubt(read):
     assert read(text, cutoff=10, columns={"f_*": "attribute"}).runs == RUNS
 
 
+def test_an_appended_experiment_may_number_its_runs_anew(load):
+    text = "solver,instance,run,time\n" + "".join(
+        f"{solver},i,{run},{run + half}\n"
+        for half in (0.25, 0.5)
+        for solver in "ab"
+        for run in (1, 2)
+    )
+    with pytest.raises(perfkb.Unclear, match="same number under 'run' twice") as refusal:
+        load(text)
+    assert load(text, **refusal.value.offers[0].options).describe().context["runs"] == 8
+
+
 def test_no_cutoff_is_invented(load):
     text = "solver,instance,status,time\na,i,ok,7.5\nb,i,timeout,\n"
     with pytest.raises(perfkb.Unclear) as refusal:

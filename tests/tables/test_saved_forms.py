@@ -57,6 +57,8 @@ SAME = {
     "lined up": WIDE.replace(",", "    "),
     "Markdown": "```\n| instance | zoë | b |\n|---|--:|--:|\n"
     "| 1.1 | 1.5 | 90 |\n| 1.10 | 2345.25 | TO |\n```\n",
+    "quoted Markdown": "> | instance | zoë | b |\n> |---|--:|--:|\n"
+    "> | 1.1 | 1.5 | 90 |\n> | 1.10 | 2345.25 | TO |\n",
     "two header rows": ",zoë,,b,\ninstance,time,status,time,status\n"
     "1.1,1.5,ok,90,ok\n1.10,2345.25,ok,,timeout\n",
     "a flag for the status": LONG.replace("status", "timed_out")

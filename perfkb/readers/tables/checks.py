@@ -7,7 +7,7 @@ from perfkb.names import spell_number
 from perfkb.readers import vocabulary
 from perfkb.readers.cutoffs import PENALTIES
 from perfkb.readers.doubts import Choice, Doubt, as_role
-from perfkb.readers.request import Request
+from perfkb.readers.request import KEYS, Request
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.traits import is_measured
 from perfkb.readers.tables.cells import notation
@@ -15,6 +15,7 @@ from perfkb.readers.tables.cells.numbers import plain_sql
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
 from perfkb.readers.tables.open_words import ANSWER_CODES, CRASH_CODES, KILL_CODES
+from perfkb.readers.tables.reshaping import HEADERS
 from perfkb.readers.tables.runs import Runs
 from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column, Sample
 
@@ -96,10 +97,15 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
 
 def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
     """Runs that differ in a column such as `threads` must not pass for repetitions."""
+    sample = Sample.of(runs.table)
+    keys = [sample.columns[at] for at in runs.having(*KEYS)]
+    guessed = [key.header for key in keys if runs.roles[key.at].kind == "repetition"]
+    guessed = [header for header in guessed if header not in runs.table.request.columns]
+    may_restart = bool(guessed) and sample.distinct(keys) < sample.size
     suspects = [
         column for column in kept if _could_be_a_setting(column) and not runs.describes(column)
     ]
-    if not suspects:
+    if not suspects and not may_restart:
         return
     workspace = runs.table.workspace
     numbering = [f"c{at}" for at in runs.having("repetition")]
@@ -115,6 +121,9 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
         counts_up = column.counts_up and not hints.mentions(column.header, _ROW_NUMBER)
         if most > 1 and (has_levels or describes_row or counts_up or column.is_text):
             raise _may_be_a_key(runs, column)
+    if may_restart and guessed != [HEADERS] and not runs.table.request.is_traced:
+        choice = as_role(guessed, "attribute", "each row is another repetition")
+        raise Doubt(f"a run has the same number under '{guessed[0]}' twice", [choice])
 
 
 def _could_be_a_setting(column: Column) -> bool:

@@ -82,7 +82,7 @@ PHASE = (
 )
 PREPARATION = r"start ?up|start|boot|warm ?up|cold|setup|init|load(ing)?|build|compil\w+|overhead"
 """Beside another time, one that is spent on these is not the one by which runs are ranked."""
-DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency|vs"
+DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency|(.+ )?vs .+"
 PROPERTY = (
     r"opt(imum|imal|imo)?|otimo|(best )?known|bk[sv]|lb|ub|(lower |upper )?bound|density|capacity|"
     rf"year|id|index|features?|{SIZE}"

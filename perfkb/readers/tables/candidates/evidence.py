@@ -123,6 +123,11 @@ def numbers_before_the_time(layout: Candidate) -> bool:
     return any(not column.fractions and not column.has(traits.is_time) for column in others[:-1])
 
 
+def has_unranked_methods(layout: Candidate) -> bool:
+    """Whether columns such as `serial_ms` and `cuda_ms` are measures of one run."""
+    return sum(column.has(traits.is_time_of_a_method) for column in layout.columns["other"]) > 1
+
+
 def has_cutoff(layout: Candidate) -> bool:
     return layout.sample.table.request.cutoff is not None
 

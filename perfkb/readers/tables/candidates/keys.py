@@ -47,7 +47,7 @@ def possible_keys(sample: Sample, stated: Stated) -> list[Column]:
         if len(found) == _MAX_KEYS:
             break
         is_number = column.is_numeric or column.is_truth
-        numbers = sum(key.is_numeric or key.is_truth for key in found)
+        numbers = sum(not traits.is_text(key) and not traits.numbers_runs(key) for key in found)
         if not _could_be_key(column, first_result) or (is_number and numbers == _MAX_NUMERIC_KEYS):
             continue
         is_description = any(_describes(sample, column, key) for key in keys + found)

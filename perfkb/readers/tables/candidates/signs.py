@@ -33,6 +33,8 @@ NONE_OF_THESE = -3.2
 
 ALGORITHM, INSTANCE, REPETITION, OPTION = "algorithm", "instance", "repetition", "option"
 _SWEEP = some(OPTION)
+_METHOD_OPTION = some(OPTION, traits.holds_algorithms)
+_SIZE_OPTION = some(OPTION, traits.is_size)
 
 
 class Sign(NamedTuple):
@@ -61,6 +63,7 @@ SIGNS = (
     Sign("repetitions differ in a setting", evidence.hides_a_setting, -1.5),
     Sign("the rows' names are unused", some("other", traits.names_rows), -0.9),
     Sign("numbers that no header explains", evidence.nameless_measures, -0.7),
+    Sign("the times of algorithms are not ranked", evidence.has_unranked_methods, -5.0),
     # The algorithms
     Sign("a header for algorithms", count(ALGORITHM, traits.suggests_algorithm), 3.0),
     Sign("a header such as model", some(ALGORITHM, traits.may_name_either), 2.0),
@@ -102,6 +105,7 @@ SIGNS = (
     Sign("headers for options", count(OPTION, traits.is_setting), 3.6),
     Sign("headers for numeric options", count(OPTION, traits.is_numeric_setting), 2.9),
     Sign("options headed as instances", count(OPTION, traits.suggests_instance), -1.2),
+    Sign("options are algorithms and sizes", both(_METHOD_OPTION, _SIZE_OPTION), -5.0),
     Sign("an option is a time", some(OPTION, traits.is_time), -6.1),
     Sign("the last option is irregular", last_option(traits.is_irregular), -4.2),
     Sign("the last option never repeats", last_option(traits.is_unique_number), -2.4),

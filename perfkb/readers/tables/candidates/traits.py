@@ -104,13 +104,19 @@ def says_instance(column: Column) -> bool:
 
 
 def _is_amount(column: Column) -> bool:
-    """Whether it has numbers under a header such as `file (bytes)` or `instances`."""
-    return column.is_numeric and (column.header.endswith("s") or bool(split_unit(column.header)[1]))
+    """Whether it has numbers under a header such as `file (bytes)`, `instances` or `numInst`."""
+    header = column.header
+    is_count = header.endswith("s") or hints.words_of(header)[:1] == ("num",)
+    return column.is_numeric and (is_count or bool(split_unit(header)[1]))
 
 
 def suggests_algorithm(column: Column) -> bool:
     words = (hints.ALGORITHM, hints.ALGORITHM_TOO, hints.ALGORITHM_PART)
     return column.is_text and hints.mentions(column.header, *words)
+
+
+def holds_algorithms(column: Column) -> bool:
+    return suggests_algorithm(column) or lists_methods(column)
 
 
 def suggests_instance(column: Column) -> bool:
@@ -196,6 +202,12 @@ def mentions_a_quantity(name: str) -> bool:
 
 def is_method(name: str) -> bool:
     return hints.mentions(name, hints.METHOD)
+
+
+def is_time_of_a_method(column: Column) -> bool:
+    return (
+        is_time(column) and is_method(column.header) and not hints.names_a_quantity(column.header)
+    )
 
 
 def ends_in_a_method(name: str) -> bool:

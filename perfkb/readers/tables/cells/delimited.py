@@ -32,6 +32,7 @@ from perfkb.store.workspace import DatabaseError, Workspace
 _QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
 _MARKDOWN = re.compile(r"\*\*([^*|\n]+)\*\*|`([^`|\n]+)`|\[([^\[\]|\n]+)\]\([^()|\n]*\)")
 """Bold text, code and links."""
+_QUOTED_ROW = re.compile(r"^> *(?=\|)", re.MULTILINE)
 _ALIGNMENT = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
 """A quoted cell, or the spaces that line up columns."""
 _SEARCHED_FOR_BLOCKS = 2000
@@ -149,6 +150,7 @@ def _copy(blocks: Iterable[str], original: Path, path: Path, delimiter: str, nam
             if delimiter == " ":
                 block = _ALIGNMENT.sub(_squeezed, block)
             if delimiter == "|":
+                block = _QUOTED_ROW.sub("", block)
                 block = _MARKDOWN.sub(lambda found: found[1] or found[2] or found[3], block)
             if '"' in block:
                 quotes += block.count('"')

@@ -83,6 +83,16 @@ class Basis:
     details: Mapping[str, Any] = field(default_factory=dict)
     """Further facts of one question, for those who read its JSON. No code reads them."""
 
+    @property
+    def spelled_method(self) -> str:
+        """How a model was made. An answer that is read off the runs has no method."""
+        return ""
+
+    @property
+    def sources(self) -> Sequence["Basis"]:
+        """The origins of the models that a model is derived from."""
+        return ()
+
     def noting(self, *notes: str) -> Self:
         return changed(self, notes=(*self.notes, *notes)) if notes else self
 

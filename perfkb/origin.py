@@ -5,7 +5,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from perfkb.basis import COUNTS, Basis, Evaluations, Setting, StatedScope
+from perfkb.errors import some
 
+_DERIVED = {
+    "written": "a formula written by hand",
+    "difference": "a difference of models",
+    "ratio": "a ratio of models on the log scale",
+    "combination": "a combination of models",
+}
+_MOST_NAMED = 8
 _STORED_COUNTS = ("instances", "algorithms", *COUNTS)
 _STORED_NUMBERS = ("cutoff", "error", "error_at_values")
 _STORED_LISTS = ("attributes", "like", "onto", "notes")
@@ -70,6 +78,19 @@ class Origin(Basis):
     @property
     def spelled_error(self) -> str:
         return self.spell_error(self.error)
+
+    @property
+    def spelled_method(self) -> str:
+        if self.onto:
+            return f"projected onto {some(self.onto, _MOST_NAMED)}"
+        if self.error is None:
+            return _DERIVED.get(self.method or "", self.method or "")
+        error = f"{self.spelled_error} mean {self.error_kind} error"
+        return f"{self.method}, {error} on unseen configurations"
+
+    @property
+    def sources(self) -> tuple["Origin", ...]:
+        return self.of
 
     def _shown_fields(self) -> set[str]:
         shown = super()._shown_fields()

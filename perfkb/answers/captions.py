@@ -3,14 +3,6 @@
 from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.names import spell_number
-from perfkb.origin import Origin
-
-_DERIVED = {
-    "written": "a formula written by hand",
-    "difference": "a difference of models",
-    "ratio": "a ratio of models on the log scale",
-    "combination": "a combination of models",
-}
 
 
 def caption(basis: Basis) -> str:
@@ -20,11 +12,11 @@ def caption(basis: Basis) -> str:
 
 
 def _lines(basis: Basis) -> list[str]:
-    if isinstance(basis, Origin) and basis.of:
-        head = f"projected onto {some(basis.onto, 8)}" if basis.onto else _method(basis)
-        return [head, *(f"  {line}" for part in basis.of for line in _lines(part))]
+    if basis.sources:
+        indented = (f"  {line}" for source in basis.sources for line in _lines(source))
+        return [basis.spelled_method, *indented]
     named = [f"{name} = {some(members, 5)}" for name, members in basis.sets.items()]
-    return ["; ".join(filter(None, [_runs(basis), _method(basis)])), *named, *basis.notes]
+    return ["; ".join(filter(None, [_runs(basis), basis.spelled_method])), *named, *basis.notes]
 
 
 def _runs(basis: Basis) -> str:
@@ -48,12 +40,3 @@ def _runs(basis: Basis) -> str:
         basis.absent and f"{counted(basis.absent, 'missing run')} left out",
     ]
     return ", ".join(str(part) for part in parts if part)
-
-
-def _method(basis: Basis) -> str:
-    if not isinstance(basis, Origin):
-        return ""
-    if basis.error is None:
-        return _DERIVED.get(basis.method or "", basis.method or "")
-    error = f"{basis.spelled_error} mean {basis.error_kind} error"
-    return f"{basis.method}, {error} on unseen configurations"

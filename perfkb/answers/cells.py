@@ -30,7 +30,7 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Notation:
     """Spells numbers. One that is too small for the `decimals` reads as `<0.01`.
 

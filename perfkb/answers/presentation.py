@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 from perfkb.errors import PerfkbError, unknown
 
@@ -48,8 +47,7 @@ class Settings(TypedDict, total=False):
     mark: str | None
 
 
-@dataclass(frozen=True)
-class Presentation:
+class Presentation(NamedTuple):
     """Lengths are in points. `file` is that of `into`."""
 
     digits: int | None = None
@@ -64,7 +62,7 @@ class Presentation:
     y: Range | None = None
     log: bool | None = None
     mark: str | None = None
-    names: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = {}
     file: str | None = None
 
     def updated(self, settings: Mapping[str, Any]) -> "Presentation":
@@ -73,7 +71,7 @@ class Presentation:
         if strangers := settings.keys() - known:
             raise unknown("setting", min(strangers), known)
         given = {name: _read(name, value) for name, value in settings.items() if value is not None}
-        return replace(self, **given)
+        return self._replace(**given)
 
     def display_names(self, algorithms: Iterable[str]) -> list[str]:
         """Refuse names under which two of the algorithms could not be told apart."""

@@ -1,7 +1,6 @@
 """Lists: how they are written, and the functions that sum them up."""
 
 import math
-import statistics
 from collections.abc import Callable
 
 from perfkb.answers.answer import Answer
@@ -11,15 +10,7 @@ from perfkb.language.values import Datum, Value, bases_of, items_in
 
 MAX_ITEMS = 1_000_000
 
-
-_OF_NUMBERS: dict[str, Callable[[list[float]], float]] = {
-    "sum": math.fsum,
-    "mean": statistics.fmean,
-    "median": statistics.median,
-    "min": min,
-    "max": max,
-}
-AGGREGATES = ("count", *_OF_NUMBERS)
+AGGREGATES = ("count", "sum", "mean", "median", "min", "max")
 
 
 def listed(node: Items, *values: Value) -> Datum:
@@ -50,6 +41,14 @@ def aggregated(call: Call, *values: Value) -> Datum:
         numbers.append(float(item))
     try:
         has_value = numbers or call.name == "sum"
-        return Datum(_OF_NUMBERS[call.name](numbers) if has_value else None, bases_of(value))
+        return Datum(_summary(call.name)(numbers) if has_value else None, bases_of(value))
     except OverflowError:
         raise PerfkbError("this has no finite value", span=call.span) from None
+
+
+def _summary(name: str) -> Callable[[list[float]], float]:
+    from statistics import fmean, median
+
+    summaries: dict[str, Callable[[list[float]], float]]
+    summaries = {"sum": math.fsum, "mean": fmean, "median": median, "min": min, "max": max}
+    return summaries[name]

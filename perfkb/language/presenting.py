@@ -1,7 +1,5 @@
 """The statement `show`, which gives algorithms display names."""
 
-from dataclasses import replace
-
 from perfkb.answers.presentation import Presentation
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.tree import Show, word
@@ -19,7 +17,7 @@ def with_names(store: Store, presentation: Presentation, show: Show) -> Presenta
         if not display_name.strip():
             raise PerfkbError("a display name cannot be empty", span=shown.span)
         names[name] = display_name
-    return replace(presentation, names=names)
+    return presentation._replace(names=names)
 
 
 def _algorithms(store: Store) -> dict[str, None]:

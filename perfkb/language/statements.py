@@ -1,7 +1,6 @@
 """Runs the statements of a script."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from perfkb.answers.answer import Answer
@@ -56,7 +55,7 @@ class Interpreter:
                 return _shown(only(value), environment.presentation)
             case tree.Output():
                 file = statement.file and tree.word(statement.file)
-                presentation = replace(self._styled(statement.settings), file=file)
+                presentation = self._styled(statement.settings)._replace(file=file)
                 return _shown(self._value(self.resolved(statement.value)), presentation)
             case _:
                 return self.answer(statement)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from perfkb.expressions.sql import literal
 from perfkb.questions.directions import measure_signs
-from perfkb.readers.vocabulary import OPTIMAL, normal
 from perfkb.store.records import Dataset
+from perfkb.words import OPTIMAL, normal
 
 _OBJECTIVES = (
     "cost",

@@ -47,11 +47,12 @@ def ranking(performances: PerformanceTable) -> str:
     read = performances.columns.listed("q", "score", "solved", "solved_share")
     hit = performances.criterion.is_hit("p.score")
     hits = f", count(*) filter ({hit}) as hits" if hit else ""
-    totals = f"""
-        select group_id, algorithm as id, {_mean_q(performances)},
-            {performances.mean_score("p.q", "p.score")} as score,
+    aggregates, means = _means(performances)
+    sums = f"""
+        select group_id, algorithm as id, {aggregates},
             {performances.sum("p.score")} as total, {solved} as solved {hits}
         from (select group_id, algorithm, {read} from {performances.table}) p group by 1, 2"""
+    totals = f"select *, {means} from ({sums})"
     placed = f"""
         select *, row_number() over best_first as place,
             lag(q) over best_first - q <= {TIE} * greatest(size, lag(size) over best_first) as tied
@@ -73,20 +74,26 @@ def ranking(performances: PerformanceTable) -> str:
         {wrong_answers}"""
 
 
-def _mean_q(performances: PerformanceTable) -> str:
-    """The aggregates `q` and `size`, which is that of the numbers that it was added up from.
+def _means(performances: PerformanceTable) -> tuple[str, str]:
+    """Return aggregates, and the columns that give `score`, `q` and `size` from them and `total`.
 
-    Where the score is a line in the quantification, one sum serves both.
+    `size` is that of the numbers that `q` was added up from. Where the score is a line in the
+    quantification, one sum serves both.
     """
     line = performances.criterion.score_line
     if not (line and line.slope):
-        return f"{performances.mean('p.q')} as q, max(abs(p.q)) as size"
+        aggregates = f"{performances.mean('p.q')} as q, max(abs(p.q)) as size"
+        if line:
+            return f"{aggregates}, count(p.score) as scored", "total / scored as score"
+        return aggregates, f"{performances.criterion.score_of('q')} as score"
 
     slope, intercept = literal(line.slope), literal(line.intercept)
-    mean = performances.mean("p.score")
-    size = "max(abs(p.score))" if performances.classes.has_negative_scores else mean
-    return f"""({mean} - {intercept}) / {slope} as q,
-        (abs({intercept}) + {size}) / abs({slope}) as size"""
+    aggregates, largest = "count(p.score) as scored", "score"
+    if performances.classes.has_negative_scores:
+        aggregates, largest = f"{aggregates}, max(abs(p.score)) as largest", "largest"
+    means = f"""total / scored as score, (score - {intercept}) / {slope} as q,
+        (abs({intercept}) + {largest}) / abs({slope}) as size"""
+    return aggregates, means
 
 
 def virtual_best(performances: PerformanceTable, algorithms: Members | None = None) -> str:

@@ -10,11 +10,11 @@ from perfkb.names import spell_number
 from perfkb.questions.clauses import Named
 from perfkb.questions.directions import stated_directions
 from perfkb.questions.verdicts import verdicts_of
-from perfkb.readers.vocabulary import TRUTH
 from perfkb.store.records import SQL_TYPES, TRACE, Dataset, Field, StoredField
 from perfkb.store.store import OWNERS, Store
 from perfkb.store.traces import TIME, Trace
 from perfkb.store.workspace import Workspace
+from perfkb.words import TRUTH
 
 _SOURCE = "dataset"
 """The attribute that says where an algorithm comes from."""

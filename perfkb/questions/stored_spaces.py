@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from perfkb.errors import PerfkbError, counted, some, suggestion
 from perfkb.expressions.domains import Value
-from perfkb.readers.vocabulary import SWITCHES
 from perfkb.spaces.space import Configuration, Option, Space, spell
 from perfkb.store.records import Attribute, Batch, Field
 from perfkb.store.store import Store
+from perfkb.words import SWITCHES
 
 
 def stored_space(store: Store, name: str) -> Space:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from perfkb.errors import counted
 from perfkb.questions.optima import Optima, number_attribute, optima_of
-from perfkb.readers.vocabulary import EXPECTED
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
+from perfkb.words import EXPECTED
 
 LEAST_MAJORITY = 2
 _WORDS = (

@@ -1,7 +1,6 @@
 """The words that result files use for their columns and for how a run ended."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -9,6 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from perfkb.readers.tables.cells.units import split_unit
+from perfkb.words import EXPECTED as EXPECTED
+from perfkb.words import OPTIMAL as OPTIMAL
+from perfkb.words import SWITCHES as SWITCHES
+from perfkb.words import TRUTH as TRUTH
+from perfkb.words import normal as normal
 
 ONLY_INSTANCE = "all"
 ALGORITHM = (
@@ -22,10 +26,6 @@ INSTANCE = (
 WORKLOAD = ("revision", "version", "workload")
 STATUS = ("status", "outcome", "run status", "runstatus")
 RESULT = ("result", "answer")
-EXPECTED = (
-    *("expected", "expected result", "expected answer", "expected status", "expected outcome"),
-    *("known result", "known answer", "correct result", "correct answer", "ground truth"),
-)
 KNOWN_ANSWER = ("vresult", "verified result", "aresult", "result", "solution", "answer", *EXPECTED)
 CHECKER = ("checker result", "verifier result")
 TIME = (
@@ -44,15 +44,6 @@ DIRECTIONS = {"<$": "lower", ">$": "higher", "$<": "lower", "$>": "higher"}
 VIRTUAL = ("vbs", "virtual best", "virtual best solver")
 BLANKS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "?")
 """What stands for no value in a column of numbers, beside a dash."""
-SWITCHES = {
-    **dict.fromkeys(("true", "yes", "y", "on", "enabled"), 1),
-    **dict.fromkeys(("false", "no", "n", "off", "disabled"), 0),
-}
-TRUTH = {
-    **SWITCHES,
-    **dict.fromkeys(("1", "1.0", "t", *"\u2713\u2714\u2705"), 1),
-    **dict.fromkeys(("0", "0.0", "f", *"\u2717\u2718\u274c"), 0),
-}
 
 
 class Outcome(NamedTuple):
@@ -60,7 +51,6 @@ class Outcome(NamedTuple):
     answer: str | None = None
 
 
-OPTIMAL = "(integer )?optimal( solution( found)?|, tolerance)?|opt|(s )?optimum( found)?"
 _QUALIFIED = r"((?!no |not |without )[a-z]+ )?"
 _LIMIT = "limit( exceeded| reached)?"
 _OUTCOMES = {
@@ -93,12 +83,6 @@ _OUTCOMES = {
         f"missing|unsupported|gave ?up|{_QUALIFIED}(failure|failed)"
     ),
 }
-
-
-@lru_cache(2**16)
-def normal(word: str) -> str:
-    """Return a column's name or a status without the differences of case and punctuation."""
-    return " ".join(re.sub(r"[_()-]", " ", unicodedata.normalize("NFKC", word).lower()).split())
 
 
 @lru_cache(2**16)

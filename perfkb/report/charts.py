@@ -128,7 +128,7 @@ def _of_groups(whole: Drawing, wanted: Kind | None) -> Plot:
         )
     if kind in CURVES and whole.shown.log is None:
         found = filter(None, map(curves.values_to_draw, drawings))
-        shown = replace(whole.shown, log=any(values.crowd_zero for values in found))
+        shown = whole.shown._replace(log=any(values.crowd_zero for values in found))
         drawings = [replace(drawing, shown=shown) for drawing in drawings]
     return _panels(dict(zip(style.labels(groups), drawings, strict=True)), kind, by)
 

@@ -132,7 +132,7 @@ def pair(drawing: Drawing) -> Plot:
     sides = [
         (drawing.label_of(own), outcomes.best_of(shown.display_names(own.names))) for own in (a, b)
     ]
-    marked = replace(shown, mark=shown.mark or (cluster and cluster.name))
+    marked = shown._replace(mark=shown.mark or (cluster and cluster.name))
     square = Square(drawing.selection, outcomes, marked)
     plot = square.plot(sides, square.series)
 

@@ -203,7 +203,7 @@ def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
             _LOG.warning("Waiting up to %.0f s for another process to leave %s.", PATIENCE, path)
             told = True
         time.sleep(random.uniform(_LEAST_PAUSE, _LONGEST_PAUSE))
-    inspect(workspace, path)
+    inspect(workspace, path, writable)
 
 
 def _attached(workspace: Workspace, path: Path, writable: bool) -> bool:

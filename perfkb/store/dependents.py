@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from perfkb.basis import StatedScope
 from perfkb.criteria.definition import built_in, parse_criterion
@@ -15,7 +15,9 @@ from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.expressions.documents import read_toml
 from perfkb.expressions.parser import parse_expression, parse_script
 from perfkb.expressions.tree import Call, Node, Scoped, expressions_of, walk, word
-from perfkb.origin import Origin
+
+if TYPE_CHECKING:
+    from perfkb.origin import Origin
 
 _UNREADABLE = (PerfkbError, *MALFORMED)
 
@@ -93,8 +95,10 @@ def _criteria_in(kind: str, body: str) -> set[str | None]:
     return set()
 
 
-def _origins(model: str) -> Iterator[Origin]:
+def _origins(model: str) -> Iterator["Origin"]:
     """Yield the origin of the stored model, and of each model that it was derived from."""
+    from perfkb.origin import Origin
+
     waiting = [Origin.from_dict(json.loads(model)["origin"])]
     while waiting:
         origin = waiting.pop()

@@ -1,5 +1,6 @@
 """Decides whether an attached file is a knowledge base that this version can trust."""
 
+import re
 from pathlib import Path
 
 from perfkb.errors import PerfkbError
@@ -7,13 +8,11 @@ from perfkb.store.workspace import Workspace
 
 FORMAT = 2
 TABLES = {"perfkb", "datasets", "sources", "fields", "definitions"}
-_VIEWS = "select 'the view ' || view_name from duckdb_views() where database_name = 'kb'"
-_OTHER_CODE = """
-    select 'the trigger ' || trigger_name from duckdb_triggers() where database_name = 'kb'
-    union all select 'a check on ' || table_name from duckdb_constraints()
-        where database_name = 'kb' and constraint_type = 'CHECK'
-    union all select 'an expression in ' || table_name from duckdb_columns()
-        where database_name = 'kb' and (is_generated or column_default is not null)"""
+_TABLES = "select schema_name, table_name, sql from duckdb_tables() where database_name = 'kb'"
+_VIEWS = "select view_name from duckdb_views() where database_name = 'kb'"
+_TRIGGERS = "select trigger_name from duckdb_triggers() where database_name = 'kb'"
+_EXPRESSION = re.compile(r"\b(CHECK|DEFAULT|GENERATED)\b")
+"""Finds code in a table's definition, as DuckDB spells it. Users name no table and no column."""
 
 
 def foreign(path: Path) -> PerfkbError:
@@ -27,19 +26,21 @@ def format_of(workspace: Workspace) -> int:
     return workspace.value("select try_cast(columns(*) as int) from kb.main.perfkb") or 0
 
 
-def inspect(workspace: Workspace, path: Path) -> None:
-    """Refuse a file that is no knowledge base, is too new, or holds code.
+def inspect(workspace: Workspace, path: Path, writable: bool) -> None:
+    """Refuse a file that is no knowledge base, is too new, or holds code that could run.
 
-    Its macros are harmless: only such code could call them.
+    Its macros are harmless: only such code could call them. Only a write fires a trigger.
     """
-    tables = workspace.column(
-        "select table_name from duckdb_tables() where database_name = 'kb' and schema_name = 'main'"
-    )
+    defined = workspace.rows(_TABLES)
+    tables = [name for schema, name, _ in defined if schema == "main"]
     if "perfkb" not in tables:
         raise foreign(path)
-    # Views come first, since listing all columns would bind them.
-    if code := workspace.value(_VIEWS) or workspace.value(_OTHER_CODE):
-        message = f"{path} holds {code}, which perfkb never writes and will not run"
+    code = [f"the view {name}" for name in workspace.column(_VIEWS)]
+    code += [f"an expression in {name}" for _, name, sql in defined if _EXPRESSION.search(sql)]
+    if writable:
+        code += [f"the trigger {name}" for name in workspace.column(_TRIGGERS)]
+    if code:
+        message = f"{path} holds {code[0]}, which perfkb never writes and will not run"
         raise PerfkbError(message, hint="If you added it yourself, drop it with DuckDB.")
     version = format_of(workspace)
     if version > FORMAT:

@@ -56,7 +56,7 @@ class Origin(NamedTuple):
     sha256: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Batch:
     """The runs of one file, staged in a workspace.
 

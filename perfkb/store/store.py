@@ -41,18 +41,17 @@ class Store:
 
     def _datasets(self, condition: str, *parameters: object) -> list[Dataset]:
         """Two statements, however many datasets meet the condition."""
-        chosen = f"from kb.main.datasets where {condition}"
         found = self.workspace.rows(
-            f"select id, name, cutoff, criterion, missing, space, repeated {chosen} order by id",
+            f"""select id, name, cutoff, criterion, missing, space, repeated
+            from kb.main.datasets where {condition} order by id""",
             *parameters,
         )
         if not found:
             return []
-        fields = defaultdict(list)
+        fields, ids = defaultdict(list), ", ".join(str(int(row[0])) for row in found)
         for dataset, position, owner, *rest in self.workspace.rows(
             f"""select dataset, position, owner, name, type, role, better, detail
-            from kb.main.fields where dataset in (select id {chosen}) order by position""",
-            *parameters,
+            from kb.main.fields where dataset in ({ids}) order by position"""
         ):
             fields[dataset].append(StoredField(position, owner, Field(*rest)))
         return [Dataset._make((*row, tuple(fields[row[0]]), None)) for row in found]

@@ -3,6 +3,7 @@
 import duckdb
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 RUNS = "algorithm,instance,time\na,i,1\nb,i,2\n"
@@ -29,6 +30,18 @@ def test_a_file_with_code_is_refused(load, write, sql):
     for verb in (lambda: kb.sql("from models"), lambda: kb.drop("d")):
         with pytest.raises(PerfkbError, match="will not run"):
             verb()
+
+
+def test_a_file_with_a_trigger_is_not_changed(load, write, tmp_path):
+    kb, newer = load(RUNS), tmp_path / "newer.duckdb"
+    with duckdb.connect() as db:
+        db.execute(f"attach '{kb.path}' as old; attach '{newer}' as new (storage_version 'latest')")
+        db.execute("copy from database old to new; use new")
+        db.execute("create trigger t after insert on sources for each statement delete from runs_1")
+    received = perfkb.open(newer)
+    with pytest.raises(PerfkbError, match="the trigger t, which"):
+        received.import_(write(RUNS), name="more")
+    assert len(received.query("rank")) == 2
 
 
 def test_macros_and_stored_definitions_hide_nothing_built_in(load):

@@ -142,7 +142,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     near = nearest_name(name, names)
     if near is not None:
         return f"Did you mean '{near}'?"
-    return f"Known: {some(names, _MOST_LISTED)}." if names else ""
+    listed = some(names, _MOST_LISTED) if len(names) <= _MOST_LISTED else some(names)
+    return f"Known: {listed}." if names else ""
 
 
 def some(items: Iterable[object], most: int = 3) -> str:

@@ -68,6 +68,13 @@ class Answer:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __bool__(self) -> bool:
+        """An answer of one truth value is that value. Any other is true if it has rows."""
+        cells = list(self.rows[0].values()) if len(self.rows) == 1 else []
+        if len(cells) == 1 and isinstance(cells[0], bool | None):
+            return bool(cells[0])
+        return bool(self.rows) and self.holds
+
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
 

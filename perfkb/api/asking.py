@@ -1,6 +1,6 @@
 """The verbs that ask: in the language, or in SQL."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Unpack
 
 from perfkb.answers.answer import Answer
@@ -9,6 +9,7 @@ from perfkb.api.verbs import File, Verbs, text_of
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_script
+from perfkb.expressions.tree import Let, Statement
 from perfkb.language.environment import Environment
 from perfkb.language.statements import Interpreter
 from perfkb.language.values import Outside, from_outside
@@ -52,6 +53,7 @@ class AskingVerbs(Verbs):
                 raise PerfkbError(
                     "the query is empty", hint="Try `rank`, or see: perfkb question list"
                 )
+            _refuse_hiding(statements, let or {})
             with reading(self.path) as store:
                 results = map(Interpreter(store, environment).run, statements)
                 answers = [answer for answer in results if answer is not None]
@@ -99,3 +101,12 @@ class AskingVerbs(Verbs):
             create_views(store, check_select(store.workspace, text))
             note = f"SQL over {self.path}: raw values, with no criterion applied."
             return Answer.of(*store.workspace.select(text, {}), Basis().noting(note))
+
+
+def _refuse_hiding(statements: Sequence[Statement], outside: Collection[str]) -> None:
+    for statement in statements:
+        if isinstance(statement, Let) and statement.name.name in outside:
+            raise PerfkbError(
+                f"this `let` would hide the value that you passed for '{statement.name.name}'",
+                span=statement.name.span,
+            )

@@ -16,6 +16,7 @@ from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import unknown
 from perfkb.expressions.tokens import CLAUSES
 from perfkb.language.environment import Environment
+from perfkb.language.lists import AGGREGATES
 from perfkb.store.dependents import criterion_called
 
 COMMANDS = {
@@ -35,11 +36,19 @@ CLAUSE_HELP = {
     "where": ("CONDITION", "Which instances"),
     "among": ("CONDITION or [a, b]", "Which algorithms"),
     "cutoff": ("SECONDS", "Judge as if the limit had been lower"),
-    "missing": ("worst or drop", "What to do about missing runs"),
+    "missing": ("worst, drop or estimate", "What to do about missing runs"),
     "by": ("ATTRIBUTE", "Ask once per value"),
     "having": ("CONDITION", "Which rows of the answer"),
     "order by": ("COLUMN [desc]", "In which order"),
     "top": ("N", "Only the first rows"),
+}
+LANGUAGE_HELP = {
+    "let": ("NAME = ...", "Name a value. `let f(x) = ...` defines a function"),
+    "assert": ("CONDITION", "Check it; if false, the exit status is 1"),
+    "show": ("NAME as 'TEXT'", "Give an algorithm a display name"),
+    "into": ("'FILE'", "Write the answer as a table or a picture"),
+    "with": ("SETTING = VALUE", "Set how answers look"),
+    **{name: ("LIST", f"One number, as in {name}(rank.score)") for name in AGGREGATES},
 }
 _COMMAND = re.compile(r"\s*(?:\.([a-z]+)|(help|quit|exit))(?![^\s;])(.*)", re.S)
 _QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#[^\n]*""")
@@ -149,9 +158,9 @@ class Session:
         return self._last
 
     def _help(self, name: str) -> str:
-        entries = {**CLAUSE_HELP, **COMMANDS}
+        entries = {**CLAUSE_HELP, **LANGUAGE_HELP, **COMMANDS}
         lines = {
-            key: f"  {f'{key} {usage}':<27}{meaning}" for key, (usage, meaning) in entries.items()
+            key: f"  {f'{key} {usage}':<33}{meaning}" for key, (usage, meaning) in entries.items()
         }
         if name in lines:
             return lines[name]

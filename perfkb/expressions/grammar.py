@@ -10,20 +10,13 @@ from typing import TypeVar
 
 from perfkb.errors import PerfkbError, Span
 from perfkb.expressions import tree
-from perfkb.expressions.tokens import CLAUSES, Token, Tokens, quoting_advice
+from perfkb.expressions.tokens import CLAUSES, EVALUATIONS, SECONDS, Token, Tokens
 from perfkb.expressions.tree import Items, Literal, Name, Node, Operation
 
 MAX_DEPTH = 64
 TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep"
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _COMPARISONS = {"==": "=", "<>": "!="} | {sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=")}
-_SECONDS = {
-    "ms": 0.001,
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
-    **dict.fromkeys(("h", "hour", "hours"), 3600.0),
-}
-_EVALUATIONS = ("eval", "evals", "evaluation", "evaluations")
 T = TypeVar("T")
 
 
@@ -130,15 +123,12 @@ class Grammar:
             values = self._list_of(listed[keyword])
             return Items(tuple(values), _span(*values))
         amount = self._expression()
-        unit = self._tokens.accept(*_SECONDS, *_EVALUATIONS)
+        unit = self._tokens.accept(*SECONDS, *EVALUATIONS) if keyword == "cutoff" else None
         if unit is None:
             return amount
-        if keyword != "cutoff":
-            hint = quoting_advice(unit.span) or "Only `cutoff` takes a unit."
-            raise PerfkbError(f"unexpected '{unit.span.text}'", span=unit.span, hint=hint)
-        if unit.key in _EVALUATIONS:
+        if unit.key in EVALUATIONS:
             return _operation("evaluations", amount, unit)
-        return _operation("*", amount, Literal(_SECONDS[unit.key], unit.span))
+        return _operation("*", amount, Literal(SECONDS[unit.key], unit.span))
 
     def _group(self) -> Node:
         """expression [as name]"""

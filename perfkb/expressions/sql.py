@@ -200,9 +200,8 @@ class Translator:
                     hint = suggestion(
                         text, (value for value in subject.values() if isinstance(value, str))
                     )
-                    raise PerfkbError(
-                        f"{left.span.text} is never '{text}'", span=node.span, hint=hint
-                    )
+                    message = f"the {self.kind} {left.span.text} is never '{text}'"
+                    raise PerfkbError(message, span=node.span, hint=hint)
                 return constant(text)
         other = self._comparable(node)
         types = {subject.type, other.type} - {"null"}

@@ -17,6 +17,13 @@ CLAUSES = (
     "order by",
     "top",
 )
+SECONDS = {
+    "ms": 0.001,
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hour", "hours"), 3600.0),
+}
+EVALUATIONS = ("eval", "evals", "evaluation", "evaluations")
 _TOKEN = re.compile(
     r"""(?P<blank>\s+|\#[^\n]*)
     | (?P<word>[^\W\d]\w*)
@@ -29,7 +36,7 @@ _TOKEN = re.compile(
 _LOOKAHEAD = 3
 _OPERATOR_WORDS = ("and", "or", "like", "between")
 _CLAUSES_OF_SQL = {"limit": "top", "group": "by", "sort": "order by"}
-_COMPOUND_NAME = r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+"
+_COMPOUND_NAME = r"(?<![\w'\"])(?:\w[\w+]*(?:[-./][\w+]+)+|\d+[^\W\d]\w*)"
 _NAME_REACH = 200
 """Characters on each side of an error in which such a name is sought."""
 
@@ -116,6 +123,10 @@ def _advice(token: Token) -> str:
         )
     if token.key == "order":
         return "Write: order by COLUMN."
+    if token.key == "[":
+        return "A list has no positions. Take the first row with (QUESTION top 1)."
+    if token.key in (*SECONDS, *EVALUATIONS):
+        return "Only `cutoff` takes a unit, as in `cutoff 2min` or `cutoff t min`."
     if (quoting := quoting_advice(token.span)) or token.kind != "word":
         return quoting
     words = (*CLAUSES, *_OPERATOR_WORDS)
@@ -129,5 +140,6 @@ def quoting_advice(span: Span) -> str:
     start = max(0, span.start - _NAME_REACH)
     for found in re.finditer(_COMPOUND_NAME, span.source[start : span.start + _NAME_REACH]):
         if found.start() <= span.start - start <= found.end():
-            return f"If {found[0]} is one name, quote it: '{found[0]}'."
+            name = found[0]
+            return f"If {name} is one name, quote it: '{name}'. A column is written \"{name}\"."
     return ""

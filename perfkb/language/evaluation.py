@@ -6,7 +6,7 @@ from typing import Any
 
 from perfkb.answers.answer import Answer, Assertion
 from perfkb.basis import changed, shared
-from perfkb.errors import PerfkbError, suggestion, unknown
+from perfkb.errors import PerfkbError, nearest_name, unknown
 from perfkb.expressions import tree
 from perfkb.expressions.tokens import quoting_advice
 from perfkb.expressions.tree import Bound, Call, Column, Items, Name, Node, Operation, Scoped
@@ -35,6 +35,8 @@ from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.per_group import PerGroup, mapped
 from perfkb.questions.selection import Selection
 from perfkb.store.store import Store
+
+_HOW_TO_NAME = "Name a value with `let NAME = ...`. For the questions, see: perfkb question list"
 
 
 class Evaluator:
@@ -121,7 +123,8 @@ class Evaluator:
             model = stored_model(self._store, node.name, node.span)
             return dict.fromkeys(clauses.keys, model_answer(model))
         known = [*self._defined, *self._catalogue.names(), *models]
-        hint = quoting_advice(node.span) or suggestion(node.name, known)
+        near = nearest_name(node.name, known)
+        hint = quoting_advice(node.span) or (f"Did you mean '{near}'?" if near else _HOW_TO_NAME)
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
     def _operand(self, part: Node, whole: Node, clauses: Clauses) -> PerGroup[Value]:
@@ -131,7 +134,8 @@ class Evaluator:
         """
         word = tree.unwrapped(part)
         is_compared = isinstance(whole, Operation) and whole.operator in (*EQUALITIES, "in")
-        takes_names = is_compared or isinstance(whole, Items)
+        has_number = any(map(_is_number, tree.children(whole)))
+        takes_names = (is_compared and not has_number) or isinstance(whole, Items)
         if takes_names and isinstance(word, Name) and word.name not in self._catalogue:
             Selection(self._store, clauses).judging.ids("algorithm", [Named(word.name, word.span)])
             return dict.fromkeys(clauses.keys, Datum(word.name))
@@ -174,6 +178,10 @@ def _operands(node: Node) -> list[Node]:
     return [
         tree.children(part)[0] if _subtracts(node, part) else part for part in tree.children(node)
     ]
+
+
+def _is_number(node: Node) -> bool:
+    return isinstance(node, tree.Literal) and isinstance(node.value, float)
 
 
 def _subtracts(whole: Node, part: Node) -> bool:

@@ -8,7 +8,7 @@ from perfkb.store.store import Store
 
 
 def with_names(store: Store, presentation: Presentation, show: Show) -> Presentation:
-    known = _algorithms(store)
+    known = all_algorithms(store)
     names = dict(presentation.names)
     for algorithm, shown in show.pairs:
         name, display_name = word(algorithm) or "", word(shown) or ""
@@ -20,7 +20,7 @@ def with_names(store: Store, presentation: Presentation, show: Show) -> Presenta
     return presentation._replace(names=names)
 
 
-def _algorithms(store: Store) -> dict[str, None]:
+def all_algorithms(store: Store) -> dict[str, None]:
     """Every name that an algorithm can have in an answer, the plain ones first."""
     plain, qualified = [], []
     for name in store.dataset_names():

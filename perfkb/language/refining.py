@@ -1,7 +1,7 @@
 """The clauses `having` and `order by`, which filter and sort an answer by its own columns."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
@@ -22,14 +22,16 @@ from perfkb.expressions.tree import (
     unwrapped,
     walk,
     with_children,
+    word,
 )
 from perfkb.expressions.values import compute
 from perfkb.language.context import Context
 from perfkb.language.folding import folded, refuse_ambiguous
+from perfkb.language.presenting import all_algorithms
 from perfkb.language.scoping import positive
 from perfkb.language.top import first_rows
 from perfkb.language.values import as_literal, datum_of
-from perfkb.names import natural
+from perfkb.names import named_by, natural
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.per_group import PerGroup, mapped
 
@@ -42,9 +44,11 @@ Row = Mapping[str, Any]
 class Refinement(NamedTuple):
     """The clauses as `given`, and with their values filled in.
 
-    `group` has the values of `by`, which can be read like columns.
+    `group` has the values of `by`, which can be read like columns. `algorithms` gives the names of
+    all that exist.
     """
 
+    algorithms: Callable[[], Collection[str]]
     given: Mapping[str, Node]
     group: Row
     having: Node | None
@@ -53,13 +57,25 @@ class Refinement(NamedTuple):
 
     def applied(self, answer: Answer) -> Answer:
         if self.having:
-            holds = self._values(self.having, self.given["having"], answer)
+            having = rewritten(self.having, partial(self._with_known_algorithms, answer))
+            holds = self._values(having, self.given["having"], answer)
             if any(value not in (None, 0, 1) for value in holds):
                 raise PerfkbError("`having` needs a condition", span=self.given["having"].span)
             answer = answer.picked([at for at, value in enumerate(holds) if value])
         if self.order:
             answer = ordered(answer, self.sort_keys(answer), children(self.given["order by"]))
         return first_rows(answer, self.top)
+
+    def _with_known_algorithms(self, answer: Answer, test: Node) -> Node | None:
+        """A name that a column of algorithms is compared with must exist. A hash may be short."""
+        match test:
+            case Operation("=" | "!=" | "in", (Name(column), *others)) if (
+                column in answer.columns and answer.type_of(column).names_algorithms
+            ):
+                shown = [cell for cell in answer[column] if isinstance(cell, str)]
+                known = partial(_known, {*self.algorithms(), *shown})
+                return with_children(test, [test.operands[0], *map(known, others)])
+        return None
 
     def sort_keys(self, answer: Answer) -> list[tuple[Scalar, ...]]:
         """Return each row's values of the expressions of `order by`."""
@@ -81,6 +97,14 @@ class Refinement(NamedTuple):
                 hint = quoting_advice(part.span) or suggestion(part.name, known)
                 raise PerfkbError(f"unknown column '{part.name}'", span=part.span, hint=hint)
         return [_value(node, shared | row) for row in records]
+
+
+def _known(algorithms: Collection[str], node: Node) -> Node:
+    name = word(node) if isinstance(node, Literal) else None
+    try:
+        return as_literal(named_by("algorithm", name, algorithms)) if name else node
+    except PerfkbError as error:
+        raise error.at(node.span) from None
 
 
 def with_columns(node: Scoped) -> Scoped:
@@ -133,7 +157,8 @@ def refinements(
             lambda count: int(positive(node, count, whole=True)),
             context.value(node, clauses),
         )
-    return mapped(clauses, partial(Refinement, given), groups, having, order, top)
+    algorithms = cache(partial(all_algorithms, context.store))
+    return mapped(clauses, partial(Refinement, algorithms, given), groups, having, order, top)
 
 
 def ordered(answer: Answer, keys: Sequence[Sequence[Scalar]], order: Sequence[Node]) -> Answer:

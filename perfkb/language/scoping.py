@@ -121,7 +121,7 @@ def refuse_idle_clauses(context: Context, node: Scoped) -> None:
         others = [part for other, part in node.clauses.items() if _is_under(other, keyword)]
         if not any(_reaches(context, part, keyword) for part in (node.subject, *others)):
             raise PerfkbError(
-                f"this `{keyword}` reaches no question",
+                f"this `{keyword}` reaches no question about runs",
                 span=node.clauses[keyword].span,
                 hint="An inner clause replaces the outer one of its kind, and `let` has asked its "
                 "question already. Put the clause on the question itself, "
@@ -136,7 +136,8 @@ def _is_under(inner: str, keyword: str) -> bool:
 
 
 def _reaches(context: Context, node: Node, keyword: str) -> bool:
-    if isinstance(node, Name | Call) and node.name in context.catalogue:
+    name = node.name if isinstance(node, Name | Call) else ""
+    if name in context.catalogue and (keyword == "from" or context.catalogue[name].reads_runs):
         return True
     parts = children(node)
     if isinstance(node, Scoped) and keyword in node.clauses and keyword != "by":

@@ -35,7 +35,7 @@ from perfkb.questions.algorithms.figures import FIGURES, Figure, column_figure, 
 from perfkb.questions.algorithms.results_table import MARKS
 from perfkb.questions.algorithms.run_figures import SPREADS, STATISTICS, run_figure
 from perfkb.questions.clauses import AlgorithmSet, Clauses
-from perfkb.questions.per_group import PerGroup, mapped, together
+from perfkb.questions.per_group import Nothing, PerGroup, mapped, together
 from perfkb.questions.selection import Selection
 from perfkb.store.memo import Memo
 
@@ -80,7 +80,7 @@ class Figures:
             raise PerfkbError(
                 f"unknown figure '{node.name}'", span=node.span, hint="Did you mean 'sd'?"
             )
-        if isinstance(node, Scoped) and self._has_figure(node):
+        if isinstance(node, Scoped) and (self._has_figure(node) or _is_column(node)):
             return self._scoped(node, clauses)
         if is_computed(node) and (self._has_figure(node) or _has_column(node)):
             operands = (self.of(part, clauses, narrowed) for part in children(node))
@@ -88,7 +88,8 @@ class Figures:
         if any(map(_takes_own, walk(node))):
             return self._for_each(node, clauses)
         subject = node.subject if isinstance(node, Column) else given
-        return mapped(clauses, partial(_of_value, node), self._context.value(subject, clauses))
+        values = self._context.value(subject, clauses)
+        return _empty_for_nothing(mapped(clauses, partial(_of_value, node), values))
 
     def _is_question(self, node: Name) -> bool:
         return node.name in self._context.catalogue and node.name not in self.named
@@ -221,9 +222,19 @@ class Figures:
         return under(self._context, given, table, partial(self.of, node.subject, narrowed=True))
 
 
+def _is_column(node: Scoped) -> bool:
+    """Tell `(vbs.solved where x)`, which is a column, from an answer such as `(rank top 1)`."""
+    return not node.clauses.keys() & ON_ANSWERS
+
+
+def _empty_for_nothing(figures: PerGroup[Figure]) -> PerGroup[Figure]:
+    """A group keeps its row where a figure's own clauses leave no run."""
+    return {key: Figure({}) if isinstance(own, Nothing) else own for key, own in figures.items()}
+
+
 def _has_column(node: Node) -> bool:
     return is_computed(node) and any(
-        isinstance(part, Column | Call) or _has_column(part)
+        isinstance(part, Column | Call | Scoped) or _has_column(part)
         for part in map(unwrapped, children(node))
     )
 

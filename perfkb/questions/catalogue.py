@@ -62,6 +62,7 @@ class Question(NamedTuple):
     docs/sql.md has the keys of its header. A function that says what it `reads` is called with each
     `Stack` of groups, and may read `only_named` algorithms. One that is `grouped` takes the
     selection and the arguments of all groups. Any other is called with each group's selection.
+    Unless it `reads_runs`, it takes no clause on runs but `from`.
     """
 
     name: str
@@ -74,6 +75,7 @@ class Question(NamedTuple):
     grouped: bool = False
     checks_ranks: bool = False
     only_named: bool = False
+    reads_runs: bool = True
     omit: Mapping[str, Any] = {}
     sorted_by: tuple[str, ...] = ()
     columns: DeclaredColumns = DeclaredColumns()

@@ -64,7 +64,10 @@ class NamedColumns:
             return "run"
         every = [name for owner in OWNERS for name in (*self.of[owner], *self.known(owner))]
         for name in sorted(used.difference(every)):
-            raise unknown("attribute", name, [*every, REPETITION], attribute.span)
+            error = unknown("attribute", name, [*every, REPETITION], attribute.span)
+            if name == "seed":
+                error.hint = f"Seeds are stored as repetitions: write `by {REPETITION}`."
+            raise error
         message = "this mixes attributes of instances with those of algorithms"
         raise PerfkbError(message, span=attribute.span)
 
@@ -111,6 +114,8 @@ class NamedColumns:
             kind, hint = other, f"Use `{CLAUSE_OF[other]}`."
         elif name.name in self.of["run"]:
             kind, hint = "run", _NOT_BY_RUN
+        elif name.name in ("score", "rank"):
+            kind, hint = "the answer's row", "Use `having`."
         else:
             return
         raise PerfkbError(

@@ -51,6 +51,8 @@ class SqlQuestion:
         is_narrow = not self._select.tables & _OF_ALL_ALGORITHMS
         self._groups = self._named.groups(only_named=is_narrow)
         if question.reads == "runs":
+            if selection.clauses.using:
+                _ = selection.criterion  # which refuses one that does not exist
             bases = mapped(selection.clauses, self._basis_of_runs, selection.group_ids)
         else:
             reading = Reading(question.reads or "quantifications", question.gaps)

@@ -156,6 +156,15 @@ def test_a_total_is_over_the_runs_of_its_cells(load):
         ("(rank where size > 9) where size < 99", "`where` reaches no question"),
         ("let r = rank; r using par10", "`using` reaches no question"),
         ("let r = rank; r by family", "`by` reaches no question"),
+        ("models where size > 9", "`where` reaches no question"),
+        ("predict(formula(2 * x), x = 1) where size > 9", "`where` reaches no question"),
+        ("check using nosuch", "unknown criterion 'nosuch'"),
+        ("rank having algorithm = 'kisat404'", "Did you mean 'kissat404'"),
+        ("rank where score < 5", "Use `having`"),
+        ("rank by seed", "by repetition"),
+        ("n = 3; rank top n", "let NAME"),
+        ("let t = 2min; rank cutoff t", "Only `cutoff` takes a unit"),
+        ("diff(2sat, sbs)", "quote it: '2sat'"),
         ("let f(x) = x; f(1, 2)", "too many arguments"),
         ("let f(x) = x; f", "needs its arguments"),
         ("let f(x, x) = x", "given twice"),
@@ -259,3 +268,15 @@ def test_an_expression_is_spelled_so_that_it_reads_the_same(text):
 
     node = parse_expression(text)
     assert outcome(parse_expression(respelled(node).span.text)) == outcome(node)
+
+
+def test_a_let_cannot_hide_a_value_from_outside(demo):
+    with pytest.raises(PerfkbError, match="would hide the value that you passed for 'n'"):
+        demo.query("let n = 5; rank top n", let={"n": 1})
+
+
+def test_an_answer_of_one_truth_value_is_that_value(demo):
+    assert demo.query("sbs in portfolio(2)") and demo.query("0")
+    assert not demo.query("vbs.score > sbs.score")
+    assert not demo.query("rank having score < 0")
+    assert not demo.script("assert vbs.score > sbs.score")[0]

@@ -66,3 +66,24 @@ def test_a_configurations_options_are_data_of_its_row(load):
     kb = load("fsync,rank,time\n1,4,3\n0,4,1\n0,8,2\n1,8,5\n", name="c", reader="configurations")
     answer = kb.query("rank from c having fsync = 1")
     assert answer.to_pandas()[["rank", "fsync", "rank_"]].values.tolist() == [[3, 1, 4], [4, 1, 8]]
+
+
+def test_having_finds_a_commit_by_a_short_hash(kb, write):
+    old, new = "0020265" + "a" * 33, "1234567" + "b" * 33
+    kb.import_(write(f"algorithm,instance,time\n{old},i,1\n{new},i,2\n"), name="commits")
+    assert kb.query("rank from commits having algorithm = '1234567'")["algorithm"] == [new]
+    assert kb.query("rank from commits having algorithm = 0020265")["algorithm"] == [old]
+
+
+def test_a_question_as_a_column_narrows_the_table(kb):
+    table = kb.query("table(v = (vbs.solved where name != 'i0')) where family = 'x' top 1")
+    assert table["v"] == [1]
+
+
+def test_a_group_stays_where_a_column_has_no_runs(kb):
+    table = kb.query("table(solved, v = (vbs.solved where family = 'x')) among [b] by family")
+    assert [list(row.values()) for row in table] == [
+        ["x", 2, 2, 2],
+        ["y", 1, 1, None],
+        ["total", 3, 3, 2],
+    ]

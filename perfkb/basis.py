@@ -99,9 +99,6 @@ class Basis:
     def with_details(self, **details: Any) -> Self:
         return changed(self, details={**self.details, **details})
 
-    def count_of(self, owner: str) -> int:
-        return self.instances if owner == "instance" else self.algorithms
-
     def as_dict(self) -> dict[str, Any]:
         shown = self._shown_fields()
         found = {name: _as_json(value) for name, value in vars(self).items() if name in shown}

@@ -155,10 +155,13 @@ def _contributions(inquiry: Inquiry) -> Section:
 def any_two(
     inquiry: Inquiry, names: Sequence[str], rival: Literal["first", "next"] = "first"
 ) -> Section:
-    """An algorithm that the reader chooses alone is drawn against its `rival` among the `names`."""
+    """An algorithm that the reader chooses alone is drawn against its `rival` among the `names`.
+
+    The benchmarks of a history come and go, so two commits meet on those that both ran.
+    """
     title = f"Any two {inquiry.algorithm}s"
     try:
-        outcomes = outcomes_of(inquiry.selection)
+        outcomes = outcomes_of(inquiry.selection, gaps=rival == "next")
     except PerfkbError as error:
         return Section(title, remark=f"There is no scatter plot: {error.message}.")
     if len(outcomes.instances) > _MAX_POINTS:
@@ -166,6 +169,7 @@ def any_two(
         return Section(title, remark=remark)
     offered = offered_of(names, outcomes)
     chart, picker = scatter.Square(inquiry.selection, outcomes).blank()
+    inquiry = inquiry.with_clause("missing", "drop") if outcomes.absent else inquiry
     picker |= {"clauses": inquiry.ending, "rival": rival, "noun": inquiry.instance}
     picker["algorithms"] = [
         {
@@ -174,6 +178,7 @@ def any_two(
             "spelled": spell_value(name),
             "axis": f"{label}: {with_unit(outcomes.measure)}",
             "values": scatter.exact(outcomes.values[name]),
+            "absent": outcomes.absent.get(name, []),
         }
         for name, label in zip(offered, style.labels(map(abbreviated, offered)), strict=True)
     ]

@@ -31,9 +31,9 @@ class Values:
     """The values of the solved runs, and the axes that suit them."""
 
     def __init__(self, outcomes: Outcomes) -> None:
-        matrix = outcomes.matrix
+        matrix, absent = outcomes.matrix, sum(map(len, outcomes.absent.values()))
         self.solved = matrix[np.isfinite(matrix)]
-        self.are_all_solved = self.solved.size == matrix.size
+        self.are_all_solved = self.solved.size == matrix.size - absent
         self.high = max(float(self.solved.max()), outcomes.limit or -np.inf)
         # A time of zero was merely too short to measure, and is drawn at the axis.
         is_too_short = outcomes.measure == "time" and self.solved.min() == 0 < self.solved.max()

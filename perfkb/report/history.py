@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from perfkb.analysis.histories import SHORTEST
 from perfkb.errors import PerfkbError, counted
-from perfkb.names import abbreviated, spell_name, spell_value
+from perfkb.names import SETTINGS, abbreviated, spell_name, spell_value
+from perfkb.questions.algorithms.commit_order import commits_of
 from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
+from perfkb.questions.selection import Selection
 from perfkb.report import competition
 from perfkb.report.further_sections import other_measures
 from perfkb.report.history_charts import single_histories, stacked
@@ -20,7 +22,7 @@ from perfkb.report.history_evidence import Sequencing
 from perfkb.report.inquiry import Inquiry, refusal
 from perfkb.report.lasting_changes import Step, by_commit, net_changes, steps_of, told
 from perfkb.report.page import Part, Section
-from perfkb.report.wording import MAX_ROWS, agreeing, listed, only_first
+from perfkb.report.wording import MAX_ROWS, agreeing, listed, only_first, short_names
 
 _MAX_BENCHMARKS, _MAX_POINTS = 300, 60_000
 """The page holds a chart for each benchmark, up to these limits."""
@@ -30,11 +32,19 @@ _UNTOLD = "The history cannot be searched for lasting changes."
 _NAMED_REGRESSIONS, _NAMED_FOR_OTHER_MEASURES = 5, 2
 _MAX_OTHER_MEASURES = 5
 _SUBJECT_LENGTH = 60
+_OTHER_FATES = {
+    "undone": ("was later undone", "were later undone"),
+    "a return": ("only ends a short dip", "only end short dips"),
+    "discontinued": ("is in benchmarks that no longer run", "are in benchmarks that no longer run"),
+}
+_COLUMNS = ("after", "ratio", "low", "high", "direction", "certain", "leeway", "subject")
+"""With the benchmark, a phone shows the first two. A laptop has room for all."""
 
 
 class _Changes(NamedTuple):
     """The steps of one measure, with the `part` that shows them."""
 
+    selection: Selection
     found: Timelines
     part: Part
     steps: list[Step]
@@ -48,21 +58,57 @@ def of_commits(inquiry: Inquiry, order: Sequencing) -> Iterator[Section]:
         yield Section("Changes", [_UNTOLD, refusal(error)])
         yield from competition.sections(inquiry, are_rivals=False)
         return
-    found, selection = changes.found, inquiry.selection
+    found = changes.found
     first, *others = _sections(inquiry, order, changes)
     yield from (first._replace(choices=found.commits[::-1][:MAX_ROWS]), *others)
-    if not selection.described("algorithm").keys() >= set(found.commits):
-        return  # a commit is an algorithm for each machine, so two cannot be compared as wholes
+    inquiry = of_its_unit(inquiry)
+    if inquiry.has_jobs:
+        yield Section("Then and now", list(_net(changes)), remark=_one_machine(inquiry))
+        return
+    algorithms = {commit: name for name, commit in commits_of(inquiry.selection).items()}
+    newest_first = [algorithms[commit] for commit in found.commits[::-1]]
 
     # Benchmarks come and go, and two commits can be compared only on those that both ran.
     has_gaps = any(len(timeline.places) < len(found.commits) for timeline in found.timelines)
-    if has_gaps and not selection.policy:
-        inquiry = inquiry.with_clause("missing", "drop")
-    yield _ends(inquiry, changes)
+    common = inquiry
+    if has_gaps and not inquiry.selection.policy:
+        common = inquiry.with_clause("missing", "drop")
+    yield _ends(common, changes, newest_first)
     if len(found.commits) <= _FEW_COMMITS:
-        yield from competition.sections(inquiry, are_rivals=False)
+        yield from competition.sections(common, are_rivals=False)
     elif len(found.timelines) > 1:
-        yield competition.any_two(inquiry, found.commits[::-1], rival="next")
+        yield competition.any_two(inquiry, newest_first, rival="next")
+
+
+def of_its_unit(inquiry: Inquiry) -> Inquiry:
+    """Leave out the benchmarks of units that never have the measure, such as bytes for a time."""
+    selection = inquiry.selection
+    unit = selection.dataset.fields_of("instance").get("unit")
+    measure = selection.dataset.fields_of("run").get(selection.criterion.criterion.measure)
+    if not (unit and measure):
+        return inquiry
+    units = selection.workspace.column(
+        f"""select distinct {unit.column} from {selection.groups.chosen("instance")}
+        where id in (select instance from {selection.runs()} where {measure.column} is not null)
+        order by 1"""
+    )
+    if None in units or not 0 < len(units) < len(selection.values_of(Named("unit"))):
+        return inquiry
+    spelled = ", ".join(map(spell_value, units))
+    return inquiry.where(agreeing(units, f"unit = {spelled}", f"unit in [{spelled}]"))
+
+
+def _one_machine(inquiry: Inquiry) -> str:
+    """Say why no two commits are compared, with the clause for the machine of the last job."""
+    selection, conditions = inquiry.selection, []
+    for name in filter(selection.dataset.fields_of("algorithm").get, SETTINGS):
+        *earlier, last = selection.described("algorithm", name).values()
+        if set(earlier) - {last} and name != "host":
+            conditions.append(f"{name} = {spell_value(last)}")
+    return (
+        f"No two {inquiry.algorithm}s are compared as wholes, since some ran on several machines "
+        f'or in several environments. For that, add "among {" and ".join(conditions)}".'
+    )
 
 
 def of_releases(inquiry: Inquiry, along: str) -> Iterator[Section]:
@@ -73,20 +119,23 @@ def of_releases(inquiry: Inquiry, along: str) -> Iterator[Section]:
 
 
 def _changes(inquiry: Inquiry, order: Sequencing) -> _Changes:
-    found = timelines_of(inquiry.selection, Named(order.along) if order.along else None)
+    inquiry = of_its_unit(inquiry)
+    selection = inquiry.selection
+    found = timelines_of(selection, Named(order.along) if order.along else None)
     part = inquiry.part(f"steps(along = {spell_name(order.along)})" if order.along else "steps")
-    return _Changes(found._replace(along=order.noun), part, steps_of(part.table.rows, found))
+    steps = steps_of(part.table.rows, found, short_names(selection))
+    return _Changes(selection, found._replace(along=order.noun), part, steps)
 
 
 def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Section]:
     """Return the lasting changes of each measure, and a chart of any one benchmark."""
-    found, part, steps = changes
+    selection, found, part, steps = changes
     if part.remark and len(found.commits) < SHORTEST:
         remark = f"Lasting changes can be told from noise once there are {SHORTEST} {order.noun}s."
         return [Section("Changes", remark=remark)]
     if part.remark:
         return [Section("Changes", [_UNTOLD, part.remark], [Part(part.query)])]
-    every, sections = [changes], []
+    every, sections, steady = [changes], [], [] if steps else [found.measure]
     for measure in other_measures(inquiry.selection)[:_MAX_OTHER_MEASURES]:
         with suppress(PerfkbError):
             other = _changes(inquiry.with_clause("using", measure.criterion), order)
@@ -97,36 +146,43 @@ def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Se
                 if measure.is_assumed:
                     findings.append(f"That assumes that lower values of {measure.name} are better.")
                 sections.append(Section(f"Changes in {measure.name}", findings, _shown(every[-1])))
+            elif not other.part.remark:
+                steady.append(measure.name)
 
     most = max(min(_MAX_BENCHMARKS, _MAX_POINTS // len(found.commits)), 1)
-    histories = single_histories(found, [step.row for step in steps], found.commits)
+    histories = single_histories(selection, found, [step.row for step in steps], found.commits)
     charts = list(islice(histories, most))
     if charts and len(found.timelines) > 1:
-        limit = only_first(len(charts), found.timelines, "benchmarks")
+        limit = only_first(most, found.timelines, "benchmarks")
+        if len(charts) < min(most, len(found.timelines)):
+            limit = [f"A benchmark needs {SHORTEST} successful runs to be drawn."]
         menu = Part(part.query, charts=charts, remark=" ".join(limit), title="Benchmark")
         sections.append(Section("Any benchmark", parts=[menu]))
 
     first, last = (abbreviated(found.commits[end]) for end in (0, -1))
     span = f"{counted(len(found.commits), order.noun)} from {first} to {last}, {order.basis}"
-    findings = [*_highlights(changes, _NAMED_REGRESSIONS), f"The history has {span}."]
-    if not steps:
-        findings = [f"In the {span}, no lasting change of {found.measure} is found."]
+    findings = list(_highlights(changes, _NAMED_REGRESSIONS)) if steps else []
+    if steady:
+        findings.append(f"No lasting change is found in {listed(steady, len(steady))}.")
+    if inquiry.has_jobs:
+        span += f", measured in {len(selection.described('algorithm')):,} jobs"
+    findings.append(f"The history has {span}.")
     return [Section("Changes", findings, _shown(changes), standings=_standings(every)), *sections]
 
 
 def _shown(changes: _Changes) -> list[Part]:
-    found, part, steps = changes
-    # With `before` at the end, a phone shows the benchmark, the commit and the ratio together.
-    columns = sorted(part.table.columns, key=lambda column: column == "before")
-    parts = [part._replace(table=replace(part.table, columns=columns))]
+    selection, found, part, steps = changes
+    columns = [*found.timelines[0].names, *_COLUMNS, "bisect" if found.order.subjects else "before"]
+    table = replace(part.table, columns=[name for name in columns if name in part.table.columns])
+    parts, rows = [part._replace(table=table)], [step.row for step in steps]
     with suppress(PerfkbError):
-        parts.append(Part(charts=[stacked(found, [step.row for step in steps], found.commits)]))
+        parts.append(Part(charts=[stacked(selection, found, rows, found.commits)]))
     return parts
 
 
 def _highlights(changes: _Changes, most: int) -> Iterator[str]:
     """Yield the regressions in force, by commit and largest first, and the largest improvement."""
-    found, _, steps = changes
+    found, steps = changes.found, changes.steps
 
     def sentence(group: Sequence[Step]) -> str:
         row = group[0].row
@@ -136,36 +192,39 @@ def _highlights(changes: _Changes, most: int) -> Iterator[str]:
         return f"{place} {abbreviated(row['after'])}{subject}, {told(group, found)}."
 
     regressions = by_commit(step for step in steps if step.loss > 0)
-    if in_force := [group for group in regressions if not group[0].undone_at]:
+    if in_force := [group for group in regressions if group[0].fate == "in force"]:
         limit = f", of which these are the {most} largest" if len(in_force) > most else ""
         verb = agreeing(in_force, "is", "are")
         yield f"{counted(len(in_force), 'regression')} {verb} still in force{limit}."
         yield from map(sentence, in_force[:most])
     else:
         yield f"No regression of {found.measure} is in force."
-    if undone := [group for group in regressions if group[0].undone_at]:
-        noun = counted(len(undone), "other regression" if in_force else "regression")
-        yield f"{noun} {agreeing(undone, 'was', 'were')} later undone."
-    lasting = (step for step in steps if not (step.undone_at or step.is_recovery))
-    if gains := by_commit(step for step in lasting if step.loss < 0):
+    for fate, verbs in _OTHER_FATES.items():
+        if groups := [group for group in regressions if group[0].fate == fate]:
+            noun = counted(len(groups), "other regression" if in_force else "regression")
+            yield f"{noun} {agreeing(groups, *verbs)}."
+    if gains := by_commit(step for step in steps if step.loss < 0 and step.fate == "in force"):
         which, first = agreeing(gains, "improvement", "largest improvement"), sentence(gains[0])
         yield f"The {which} that lasts: {first[0].lower()}{first[1:]}"
 
 
-def _ends(inquiry: Inquiry, changes: _Changes) -> Section:
-    """The steps say which benchmarks differ. Comparing the two ends also shows a slow drift."""
-    (found, _, steps), last = changes, f"last {inquiry.algorithm}"
-    newest, oldest = spell_value(found.commits[-1]), spell_value(found.commits[0])
-    part = inquiry.part(f"compare({newest}, {oldest})")
-    findings = []
-    if ways := [f"{way} on {count:,}" for way, count in net_changes(steps).items() if count]:
+def _net(changes: _Changes) -> Iterator[str]:
+    found, counts = changes.found, net_changes(changes.steps)
+    if ways := [f"{way} on {count:,}" for way, count in counts.items() if count]:
         benchmarks = counted(len(found.timelines), "benchmark")
-        findings.append(f"Lasting changes leave the {last} {listed(ways)} of {benchmarks}.")
+        yield f"Lasting changes leave the last {found.along} {listed(ways)} of {benchmarks}."
+
+
+def _ends(inquiry: Inquiry, changes: _Changes, newest_first: Sequence[str]) -> Section:
+    """The steps say which benchmarks differ. Comparing the two ends also shows a slow drift."""
+    newest, oldest = spell_value(newest_first[0]), spell_value(newest_first[-1])
+    part = inquiry.part(f"compare({newest}, {oldest})")
+    findings, last = list(_net(changes)), f"last {inquiry.algorithm}"
     if part.table and (row := part.table[0])["low"] is not None:
         if row["low"] > 0 or row["high"] < 0:
             way = "better" if row["low"] > 0 else "worse"
-            findings.append(f"Over all benchmarks, the {last} is {way} than the first.")
-        elif not ways:
+            findings.append(f"On the benchmarks that both ran, the {last} is {way} than the first.")
+        elif not findings:
             findings.append(f"The {last} is not clearly better or worse than the first.")
     return Section("Then and now", findings, [part])
 
@@ -173,7 +232,7 @@ def _ends(inquiry: Inquiry, changes: _Changes) -> Section:
 def _standings(measures: Sequence[_Changes]) -> dict[str, list[str]]:
     """Tell what begins with each commit, or may do so, since a step's place has some leeway."""
     sentences = defaultdict[int, list[str]](list)
-    for found, _, steps in measures:
+    for _, found, _, steps in measures:
         for group in by_commit(steps):
             row, what = group[0].row, told(group, found)
             leeway = min(step.row["leeway"] for step in group)

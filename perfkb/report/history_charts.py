@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from perfkb.analysis.comparisons import magnitude
 from perfkb.answers.answer import Row
 from perfkb.errors import PerfkbError
 from perfkb.names import abbreviated
+from perfkb.questions.selection import Selection
 from perfkb.report import axes, style
 from perfkb.report.drawing import Drawing
 from perfkb.report.plot import Axis, Labels, Layer, Line, Panel, Plot, Points, Segments
-from perfkb.report.wording import only_first, with_unit
+from perfkb.report.wording import INSTANCE_LENGTH, only_first, other_names, short_names, with_unit
 
 if TYPE_CHECKING:
     from perfkb.questions.algorithms.steps import Judged
-    from perfkb.questions.algorithms.timelines import Timelines
+    from perfkb.questions.algorithms.timelines import Timeline, Timelines
 
 _MAX_PANELS = 8
 _LABELLED_STEPS, _LINE_HEIGHT = 5, 12
@@ -32,16 +34,19 @@ def history(drawing: Drawing) -> Plot:
 
     found = timelines_of(drawing.selection, drawing.arguments.get("along"))
     drawing.check_unchanged(found.basis)
-    return stacked(found, drawing.answer.rows, drawing.shown.display_names(found.commits))
+    commits = drawing.shown.display_names(found.commits)
+    return stacked(drawing.selection, found, drawing.answer.rows, commits)
 
 
-def stacked(found: "Timelines", steps: Sequence[Row], commits: Sequence[str]) -> Plot:
+def stacked(
+    selection: Selection, found: "Timelines", steps: Sequence[Row], commits: Sequence[str]
+) -> Plot:
     """Draw the benchmarks of the first `steps`, or without any the first ones."""
-    charts = list(single_histories(found, steps, commits, only_changed=bool(steps)))
+    charts = list(single_histories(selection, found, steps, commits, only_changed=bool(steps)))
     if not charts:
         raise PerfkbError("no benchmark has enough successful runs to be drawn")
     drawn = charts[:_MAX_PANELS]
-    titles = style.labels((chart.title for chart in drawn), style.PHONE_LABEL)
+    titles = style.labels((chart.title for chart in drawn), INSTANCE_LENGTH)
     panels = []
     for title, (_, (panel,), *_) in zip(titles, drawn, strict=True):
         x = panel.x if title == titles[-1] else replace(panel.x, title="")
@@ -52,20 +57,26 @@ def stacked(found: "Timelines", steps: Sequence[Row], commits: Sequence[str]) ->
 
 
 def single_histories(
-    found: "Timelines", steps: Sequence[Row], commits: Sequence[str], only_changed: bool = False
+    selection: Selection,
+    found: "Timelines",
+    steps: Sequence[Row],
+    commits: Sequence[str],
+    only_changed: bool = False,
 ) -> Iterator[Plot]:
     """Draw each benchmark that has enough successful runs, those of the `steps` first."""
     from perfkb.questions.algorithms.steps import judge, name_of
 
     x = Axis(found.along, names=style.labels(map(abbreviated, commits), 14), sparse=True)
     judged = {tuple(own.timeline.names.values()): own for own in judge(found)}
+    labels, units = short_names(selection), other_names(selection, "instance", ["unit"])
     by_benchmark = defaultdict(list)
     for step in steps:
         by_benchmark[tuple(step.get(name, "") for name in found.timelines[0].names)].append(step)
     for key in list(by_benchmark if only_changed else by_benchmark | judged):
         if key in judged:
-            title = name_of(judged[key].timeline)
-            yield _chart(title, judged[key], by_benchmark[key], x, found.measure)
+            title = name_of(judged[key].timeline, labels)
+            measure = with_unit(found.measure, *units.get(str(key[0]), ()))
+            yield _chart(title, judged[key], by_benchmark[key], x, measure)
 
 
 def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str) -> Plot:
@@ -75,8 +86,8 @@ def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str
     values = values.clip(levels.min() - room, levels.max() + room)
     failed = judged.timeline.places[np.isnan(judged.timeline.values)].tolist()
     layers: list[Layer] = []
-    for number, step in enumerate(steps):
-        layers += _marked(step, x.names, number, failed)
+    for number, step in enumerate(sorted(steps, key=lambda step: -magnitude(step["ratio"]))):
+        layers += _marked(step, x.names, number, judged.timeline)
     edges = np.append(places - 0.5, places[-1] + 0.5)
     tips = {"commit": [x.names[place] for place in places]}
     layers += [
@@ -91,18 +102,20 @@ def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str
         notes.append("A dashed step is not yet certain.")
     if failed:
         notes.append("A cross at the top is a failed run.")
-    y = Axis(with_unit(measure), log=axes.spans(values))
+    y = Axis(measure, log=axes.spans(values))
     return Plot(title, [Panel(x, y, layers, height=240)], notes)
 
 
-def _marked(step: Row, commits: Sequence[str], number: int, failed: list[int]) -> list[Layer]:
+def _marked(step: Row, commits: Sequence[str], number: int, timeline: "Timeline") -> list[Layer]:
     """Draw a rule, and for the first few a text above the panel, each on a line of its own."""
+    from perfkb.report.lasting_changes import event_of
+
     look, place = _LOOKS[step["direction"]], len(commits) - 1 - step["age"]
     x = place - 0.5
     rule = Segments(x, -math.inf, look, y2=math.inf, width=1.2, dashed=not step["certain"])
     if number >= _LABELLED_STEPS:
         return [rule]
-    change = "fails" if place in failed else step["direction"]
+    change: str = event_of(step, timeline, len(commits))
     if step["ratio"] is not None:
         change = f"{step['ratio'] - 1:+.1%}"
     text = Labels(x, math.inf, look, text=f"{commits[place]}: {change}", bold=True)

@@ -9,6 +9,7 @@ from perfkb.analysis.chronology import contradicts_order, oldest_first
 from perfkb.analysis.histories import SHORTEST
 from perfkb.errors import PerfkbError
 from perfkb.names import SETTINGS, VERSIONS, folded
+from perfkb.questions.algorithms.commit_order import commits_of
 from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
@@ -53,7 +54,7 @@ class Sequencing(NamedTuple):
 
 def of_algorithms(selection: Selection, is_known: bool = False) -> Sequencing | None:
     """Return their order, if they are commits, builds or releases, or are known to be."""
-    names = list(selection.described("algorithm"))
+    names = list(dict.fromkeys(commits_of(selection).values()))
     # Where the instances have revisions, `steps` runs along those.
     if len(names) < 2 or selection.columns("instance").keys() & set(VERSIONS):
         return None
@@ -86,8 +87,10 @@ def _along(selection: Selection, names: Sequence[str], names_tell: bool) -> str 
     """Return what sorts the commits, if their names or dates contradict the order of import."""
     if names_tell and oldest_first(names) != list(range(len(names))):
         return _BY_NAME
+    commits = commits_of(selection).values()
     for name in selection.dataset.fields_of("algorithm"):
-        if contradicts_order(name, list(selection.described("algorithm", name).values())):
+        values = dict(zip(commits, selection.described("algorithm", name).values(), strict=True))
+        if contradicts_order(name, list(values.values())):
             return name
     return None
 

@@ -27,7 +27,8 @@ class Inquiry:
     """`clauses` holds the text of each clause. A word in `known` is not asked again.
 
     It calls each `algorithm` and `instance` by these nouns. If it is about one of several
-    releases, `of` says so at the end of a phrase.
+    releases, `of` says so at the end of a phrase. If it `has_jobs`, a commit may be several
+    algorithms, one for each machine.
     """
 
     store: Store
@@ -35,6 +36,7 @@ class Inquiry:
     algorithm: str = "algorithm"
     instance: str = "instance"
     of: str = ""
+    has_jobs: bool = False
     known: Environment = field(default_factory=Environment)
     _answers: dict[str, Answer] = field(default_factory=dict)
 
@@ -50,6 +52,11 @@ class Inquiry:
         """Return this inquiry with another clause of that kind, or with none."""
         clauses = {word: own for word, own in (self.clauses | {name: text}).items() if own}
         return replace(self, clauses=clauses, known=Environment())
+
+    def where(self, condition: str) -> "Inquiry":
+        """Return this inquiry for those of its instances that meet the condition."""
+        earlier = f"({self.clauses['where']}) and " if "where" in self.clauses else ""
+        return self.with_clause("where", earlier + condition)
 
     def answer(self, query: str) -> Answer:
         if query not in self._answers:
@@ -80,10 +87,11 @@ class Inquiry:
 
     def worded(self, caption: str) -> str:
         """Give each count of algorithms or instances its noun. A lone workload is left out."""
+        nouns = {"algorithm": "job" if self.has_jobs else self.algorithm, "instance": self.instance}
 
         def count(found: re.Match[str]) -> str:
             number, owner, plural = found.groups()
-            first, *rest = getattr(self, owner).split()
+            first, *rest = nouns[owner].split()
             return " ".join([number, first + plural, *rest])
 
         if self.instance == "workload":

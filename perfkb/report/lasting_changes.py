@@ -2,67 +2,101 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from perfkb.analysis.segments import LASTING
 from perfkb.answers.answer import Row
 from perfkb.questions.algorithms.steps import name_of
 from perfkb.questions.algorithms.timelines import Timeline, Timelines
-from perfkb.report.wording import listed, moved
+from perfkb.report.wording import agreeing, listed, moved
 
-Event = Literal["moves", "leaves zero", "starts failing", "runs again"]
+Event = Literal["moves", "leaves zero", "starts failing", "runs again", "starts working"]
+Fate = Literal["in force", "undone", "a return", "discontinued"]
 
-_MAX_LOSS = math.log(1000)
+_LOSS_WITHOUT_RATIO = math.log(1000)
 """A failure counts like this ratio, as does a change from 0 or to it."""
+_LONGEST_DIP = 10
+"""An improvement that holds for more commits is lost by a regression."""
 _RESIDUE = 0.25
 """A step is undone once less than this share of it is left. Levels are too noisy to ask for 0."""
 _NAMED_BENCHMARKS = 3
 _STANDS_OUT = 2
 """If the largest step of a commit is so many times its smallest, its benchmark is named."""
-_PLURALS = {"starts failing": "start failing", "runs again": "run again"}
 
 
 class Step(NamedTuple):
     """A `row` of `steps`. Its `loss` is the logarithm of its ratio, and positive if it is worse.
 
-    `undone_at` is the commit that took it back. An improvement that only takes back what had been
-    lost is a `recovery`.
+    `undone_at` is the commit that took it back. A step is `a return` if it only takes back a
+    regression, or ends a short dip. It is `discontinued` if its benchmark no longer runs.
     """
 
     row: Row
     benchmark: str
     event: Event
     loss: float
+    fate: Fate
     undone_at: str | None
-    is_recovery: bool
 
 
-def steps_of(rows: Sequence[Row], found: Timelines) -> list[Step]:
-    """Return the steps that still hold first, and among those the largest."""
-    timelines = {tuple(timeline.names.values()): timeline for timeline in found.timelines}
+def steps_of(rows: Sequence[Row], found: Timelines, labels: Mapping[str, str]) -> list[Step]:
+    """Return the regressions in force first, then the improvements, each largest first."""
     by_benchmark = defaultdict(list)
     for row in sorted(rows, key=lambda row: -row["age"]):
         by_benchmark[tuple(row[name] for name in found.timelines[0].names)].append(row)
-    steps = []
-    for key, own in by_benchmark.items():
-        levels = [0, *accumulate(map(_loss, own))]
-        for at, row in enumerate(own):
-            loss = _loss(row)
-            later = zip(own[at + 1 :], levels[at + 2 :], strict=True)
-            undoing = (next_row for next_row, level in later if _is_gone(level - levels[at], loss))
-            undone_at = next((next_row["after"] for next_row in undoing), None)
-            is_recovery = loss < 0 and _is_gone(levels[at + 1] - min(levels[: at + 1]), loss)
-            event = _event(row, timelines[key], found)
-            steps.append(Step(row, name_of(timelines[key]), event, loss, undone_at, is_recovery))
-    return sorted(steps, key=lambda step: (step.undone_at is not None, -abs(step.loss)))
+    steps: list[Step] = []
+    for timeline in found.timelines:
+        own = by_benchmark[tuple(timeline.names.values())]
+        steps += _steps(own, timeline, len(found.commits), name_of(timeline, labels))
+    return sorted(
+        steps, key=lambda step: (step.fate != "in force", step.loss <= 0, -abs(step.loss))
+    )
 
 
-def _loss(row: Row) -> float:
-    ratio = row["ratio"]
-    size = min(abs(math.log(ratio)), _MAX_LOSS) if ratio and ratio > 0 else _MAX_LOSS
+def _steps(rows: Sequence[Row], timeline: Timeline, commits: int, name: str) -> Iterator[Step]:
+    """Judge the `rows` of one benchmark, oldest first."""
+    events = [event_of(row, timeline, commits) for row in rows]
+    losses = list(map(_loss, rows, events))
+    levels = [0, *accumulate(losses)]
+    # A benchmark that has paused for as long before may just be paused again.
+    pause = max(np.diff(timeline.places).max(initial=0), LASTING)
+    has_ended = commits - timeline.places[-1] > pause
+    for at, (row, event, loss) in enumerate(zip(rows, events, losses, strict=True)):
+        later = zip(rows[at + 1 :], levels[at + 2 :], strict=True)
+        undoing = (own["after"] for own, level in later if _is_gone(level - levels[at], loss))
+        undone_at = next(undoing, None) if loss else None
+        fate: Fate = "discontinued" if has_ended else "in force"
+        recent = (own["age"] - row["age"] <= _LONGEST_DIP for own in rows[:at])
+        ends_dip = any(
+            _is_gone(abs(levels[at + 1] - own), loss) for own in compress(levels, recent)
+        )
+        is_recovery = _is_gone(levels[at + 1] - min(levels[: at + 1]), loss)
+        if (loss > 0 and ends_dip) or (loss < 0 and is_recovery):
+            fate = "a return"
+        yield Step(row, name, event, loss, "undone" if undone_at else fate, undone_at)
+
+
+def event_of(row: Row, timeline: Timeline, commits: int) -> Event:
+    if row["ratio"] is not None:
+        return "moves"
+    place = commits - 1 - row["age"]
+    earlier = timeline.places[timeline.places < place]
+    if place in timeline.failures:
+        return "starts failing"
+    if not np.isin(earlier[-1:], timeline.failures).any():
+        return "leaves zero"
+    return "starts working" if np.isin(earlier, timeline.failures).all() else "runs again"
+
+
+def _loss(row: Row, event: Event) -> float:
+    """asv also runs a new benchmark on old commits, so a first success is no improvement."""
+    if event == "starts working":
+        return 0
+    size = abs(math.log(row["ratio"])) if (row["ratio"] or 0) > 0 else _LOSS_WITHOUT_RATIO
     return size if row["direction"] == "worse" else -size
 
 
@@ -70,28 +104,22 @@ def _is_gone(left: float, loss: float) -> bool:
     return left * math.copysign(1, loss) < _RESIDUE * abs(loss)
 
 
-def _event(row: Row, timeline: Timeline, found: Timelines) -> Event:
-    if row["ratio"] is not None:
-        return "moves"
-    failed = {found.commits[place] for place in timeline.places[np.isnan(timeline.values)]}
-    if row["after"] in failed:
-        return "starts failing"
-    return "runs again" if row["before"] in failed else "leaves zero"
-
-
 def by_commit(steps: Iterable[Step]) -> list[list[Step]]:
     """Group the steps that one commit takes in the same way, the largest group in sum first."""
     groups = defaultdict(list)
     for step in steps:
-        groups[step.row["after"], step.row["direction"], step.event, step.undone_at].append(step)
+        way = step.row["direction"], step.event, step.fate, step.undone_at
+        groups[step.row["after"], way].append(step)
     return sorted(groups.values(), key=lambda group: -abs(sum(step.loss for step in group)))
 
 
-def net_changes(steps: Iterable[Step]) -> dict[str, int]:
-    """Count the benchmarks that end worse than they began, and those that end better."""
+def net_changes(steps: Sequence[Step]) -> dict[str, int]:
+    """Count the benchmarks that still run and are worse than they began, and those better."""
+    ended = {step.benchmark for step in steps if step.fate == "discontinued"}
     losses = defaultdict(list)
     for step in steps:
-        losses[step.benchmark].append(step.loss)
+        if step.loss and step.benchmark not in ended:
+            losses[step.benchmark].append(step.loss)
     # What is left of a step that was undone is noise.
     net = [sum(own) for own in losses.values() if not _is_gone(abs(sum(own)), min(map(abs, own)))]
     return {"worse": sum(loss > 0 for loss in net), "better": sum(loss < 0 for loss in net)}
@@ -108,10 +136,11 @@ def told(group: Sequence[Step], found: Timelines) -> str:
         least, most = moved(shares[0]), moved(shares[-1])
         size = most if least == most else f"{least.rpartition(' ')[0]} to {most}"
         text = f"{found.measure} is {size} for {benchmarks}"
-        if abs(group[0].loss) > _STANDS_OUT * abs(group[-1].loss):
+        stands_out = abs(group[0].loss) > _STANDS_OUT * abs(group[-1].loss)
+        if stands_out and len(group) > _NAMED_BENCHMARKS:
             text += f", most for {group[0].benchmark}"
     elif event == "leaves zero":
         text = f"{found.measure} gets {group[0].row['direction']} for {benchmarks}, from 0 or below"
     else:
-        text = f"{benchmarks} {event if len(group) == 1 else _PLURALS[event]}"
+        text = f"{benchmarks} {agreeing(group, event, event.replace('s ', ' '))}"
     return text if any(step.row["certain"] for step in group) else f"{text} (not yet certain)"

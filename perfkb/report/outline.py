@@ -8,19 +8,18 @@ from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.expressions.parser import parse_clauses
 from perfkb.names import VERSIONS, spell_name, spell_value
+from perfkb.questions.algorithms.commit_order import commits_of
 from perfkb.questions.clauses import Named
-from perfkb.report import competition, configurations, history, history_evidence, releases, style
+from perfkb.report import competition, configurations, history, history_evidence, releases
 from perfkb.report.further_sections import progress, trade_offs
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Names, Section, page
-from perfkb.report.wording import file_names, other_names
+from perfkb.report.wording import other_names, short_names
 from perfkb.store.store import Store
 
 _KINDS = ("competition", "history")
 _CLAUSES = ("using", "where", "among", "cutoff", "missing")
 _GUESSED = "\nRead as a history, by its names. If they are rivals, add --kind competition."
-_INSTANCE_LENGTH = 64
-"""A name of this length takes only a few lines on a phone."""
 
 
 def report(
@@ -47,11 +46,12 @@ def report(
     sections.insert(0 if is_urgent else len(sections), problems)
     is_history = inquiry.instance == "benchmark"
     caption = inquiry.worded(check.caption) + (_GUESSED if is_history and not kind else "")
-    aliases = other_names(selection, "algorithm", ("commit", "subject")) if is_history else {}
-    files, instances = file_names(selection), selection.described("instance")
-    unwieldy = [own for own in instances if own in files or len(own) > _INSTANCE_LENGTH]
-    labels = style.labels((files.get(own, own) for own in unwieldy), _INSTANCE_LENGTH)
-    names = Names(inquiry.algorithm, aliases, dict(zip(unwieldy, labels, strict=True)))
+    aliases = {}
+    if is_history:
+        commits = commits_of(selection)
+        known = other_names(selection, "algorithm", ("commit", "subject"))
+        aliases = {commits[name]: texts for name, texts in known.items()}
+    names = Names(inquiry.algorithm, aliases, short_names(selection))
     return page(name, caption, sections, names), sections
 
 
@@ -69,8 +69,12 @@ def _outline(inquiry: Inquiry, kind: str | None) -> tuple[Inquiry, list[Section]
             inquiry, latest, _ = _split(inquiry)
             return inquiry, [*history.of_releases(inquiry, along), *_rivalry(latest, "algorithm")]
         if order := history_evidence.of_algorithms(selection, is_known=kind == "history"):
-            inquiry = replace(inquiry, algorithm=order.noun, instance="benchmark")
-            return inquiry, list(history.of_commits(inquiry, order))
+            commits = commits_of(selection).values()
+            has_jobs = len(set(commits)) < len(commits)
+            inquiry = replace(
+                inquiry, algorithm=order.noun, instance="benchmark", has_jobs=has_jobs
+            )
+            return history.of_its_unit(inquiry), list(history.of_commits(inquiry, order))
     if kind == "history":
         raise PerfkbError(
             "a history needs several commits, or the same benchmarks in several revisions"
@@ -88,8 +92,7 @@ def _split(inquiry: Inquiry) -> tuple[Inquiry, Inquiry, str | None]:
     for name in filter(inquiry.selection.columns("instance").get, VERSIONS):
         values = [value for value in latest.selection.values_of(Named(name)) if value is not None]
         if len(values) > 1:
-            earlier = f"({latest.clauses['where']}) and " if "where" in latest.clauses else ""
-            latest = latest.with_clause("where", f"{earlier}{name} = {spell_value(values[-1])}")
+            latest = latest.where(f"{name} = {spell_value(values[-1])}")
             last_values[name] = cell_text(values[-1])
     if not last_values:
         return whole, latest, None

@@ -51,7 +51,9 @@ function fittedPanels(spec, room) {
   const widest = spec.columns === 1 ? fitting : Math.min(width, fitting);
   for (const panel of spec.concat) {
     panel.width = widest;
-    if (panel.title) Object.assign(panel.title, { frame: "bounds", limit: widest + AXIS_ROOM });
+    if (!panel.title) continue;
+    Object.assign(panel.title, { frame: "bounds", limit: widest + AXIS_ROOM });
+    if (widest >= NARROW) panel.title.text = panel.title.text.join("");
   }
   return { ...spec, columns: 1 };
 }

@@ -22,12 +22,12 @@ function betterOf(a, b, at, picker) {
 function listOf(picker) {
   const [a, b] = pairOf(picker).map((algorithm) => picker.algorithms[algorithm]);
   const { families } = picker;
-  const lines = picker.instances.map((instance, at) => {
+  const lines = [...sharedBy(a, b)].map((at) => {
     const words = [betterOf(a, b, at, picker), ...(families ? [families[at]] : [])];
     const values = [a.values[at], b.values[at]];
     const texts = resultTexts(values);
     const results = values.map((value, side) => ({ text: texts[side], number: value ?? NaN }));
-    const cells = [wordCell(instance), ...results, ...words.map(wordCell)];
+    const cells = [wordCell(picker.instances[at]), ...results, ...words.map(wordCell)];
     const text = [...cells.map((cell) => cell.text), picker.hashes?.[at]].join("\n").toLowerCase();
     return { at, cells, text, distance: distanceOf(...values, picker.span.log) };
   });

@@ -32,6 +32,12 @@ function makePairMenus(figure, picker) {
   });
 }
 
+// The places of the instances that both ran.
+function sharedBy(a, b) {
+  const absent = new Set([...a.absent, ...b.absent]);
+  return new Set([...a.values.keys()].filter((at) => !absent.has(at)));
+}
+
 const SHOWN_DIGITS = 6;
 const ALL_DIGITS = 15;
 
@@ -53,9 +59,10 @@ function withPair({ spec, notes }, picker, marked) {
   const [a, b] = pairOf(picker).map((algorithm) => picker.algorithms[algorithm]);
   const { low, high, unsolved } = picker.span;
   const place = (value) => (value === null ? unsolved : Math.max(low, Math.min(value, high)));
+  const shared = sharedBy(a, b);
   const [layer] = layersOf(spec, "point");
   layer.data.values.forEach((row, series) => {
-    const members = picker.members[series];
+    const members = picker.members[series].filter((at) => shared.has(at));
     const texts = members.map((at) => resultTexts([a.values[at], b.values[at]]));
     row.x = members.map((at) => place(a.values[at]));
     row.y = members.map((at) => place(b.values[at]));
@@ -67,19 +74,25 @@ function withPair({ spec, notes }, picker, marked) {
   layer.transform = [{ flatten: ["x", "y", "tip0", "tip1", "tip2", "tip3"] }];
   spec.encoding.x.title = a.axis;
   spec.encoding.y.title = b.axis;
-  if (marked !== null) {
+  if (shared.has(marked)) {
     const point = { x: place(a.values[marked]), y: place(b.values[marked]) };
     spec.layer.push({ ...ring([point], settings.ink), name: "marked" });
   }
 
   const solvedOnlyBy = (one, other) =>
-    one.values.filter((value, at) => value !== null && other.values[at] === null).length;
+    [...shared].filter((at) => one.values[at] !== null && other.values[at] === null).length;
   const [onlyA, onlyB] = [solvedOnlyBy(a, b), solvedOnlyBy(b, a)];
-  const counts = `Solved by only one of the two: ${a.name} ${onlyA}, ${b.name} ${onlyB}.`;
+  const counts = [];
+  if (shared.size < a.values.length) {
+    counts.push(`Both ran ${shared.size} of the ${a.values.length} ${picker.noun}s.`);
+  }
+  if (onlyA || onlyB) {
+    counts.push(`Solved by only one of the two: ${a.name} ${onlyA}, ${b.name} ${onlyB}.`);
+  }
   return {
     title: `${a.name} against ${b.name}`,
     spec,
-    notes: onlyA || onlyB ? [counts, ...notes] : notes,
+    notes: [...counts, ...notes],
     query: `compare(${a.spelled}, ${b.spelled}) ${picker.clauses}`,
   };
 }

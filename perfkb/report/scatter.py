@@ -22,7 +22,7 @@ from perfkb.report.curves import Values
 from perfkb.report.drawing import Drawing
 from perfkb.report.plot import Axis, Boxes, Labels, Layer, Line, Panel, Plot, Points
 from perfkb.report.style import Look
-from perfkb.report.wording import file_names, with_unit
+from perfkb.report.wording import plain_names, with_unit
 
 _SIDE = 400
 _MARGIN, _PADDING = 0.07, 0.02
@@ -59,8 +59,8 @@ class Square:
         if shown.x or shown.y:
             self.notes.insert(0, "A value beyond the range is drawn at its end.")
         self.unsolved = self._at(1 + _MARGIN * 0.6)
-        files = file_names(selection)
-        self.instances = [printable(files.get(name, name)) for name in outcomes.instances]
+        names = plain_names(selection)
+        self.instances = [printable(names.get(name, name)) for name in outcomes.instances]
         self.families = _families(selection, outcomes.instances, shown.mark)
         self.series = _series(self.families, len(self.instances))
 

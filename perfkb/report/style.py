@@ -1,6 +1,7 @@
 """The colours, shapes and shortened names that all charts share."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
@@ -76,6 +77,12 @@ def _cut(text: str, common: int, most: int) -> str:
         text = f"{text[: most // 5]}…{text[common - most // 8 :]}"
     head = most * 3 // 5
     return text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}"
+
+
+def wrapped(text: str, most: int, signs: str) -> list[str]:
+    """Break a text into lines, if possible after a space or one of the `signs`."""
+    breaks = "|".join(f".{{1,{most}}}{end}" for end in ("$", f"(?<=[ {signs}])", ""))
+    return re.findall(breaks, text) or [""]
 
 
 def shade(rank: float, last: float) -> int:

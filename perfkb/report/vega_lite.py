@@ -108,7 +108,8 @@ def _panel(panel: Panel, print_width: float | None, height: float | None) -> Spe
     }
     if panel.title:
         font_size = _PRINT_FONT_SIZE if print_width else _FONT_SIZE + 1
-        spec["title"] = {"text": printable(panel.title), "fontSize": font_size, "frame": "group"}
+        lines = style.wrapped(printable(panel.title), style.PHONE_LABEL, "/._")
+        spec["title"] = {"text": lines, "fontSize": font_size, "frame": "group"}
     return spec
 
 

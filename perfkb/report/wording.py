@@ -6,6 +6,7 @@ from collections.abc import Sequence, Sized
 
 from perfkb.errors import some
 from perfkb.questions.selection import Selection
+from perfkb.report import style
 
 MAX_ROWS = 1000
 """The limit of a report's tables, and of the algorithms that its reader can choose from."""
@@ -13,7 +14,9 @@ CONSTANT = "1"
 """The spelling of a model's constant term."""
 _FINE_SHARE = 0.1
 """A smaller share gets a decimal."""
-_HASH = re.compile(r"[0-9a-f]{16,}")
+INSTANCE_LENGTH = 80
+"""A name of this length takes only a few lines on a phone."""
+_HASH, _SHORT_HASH = re.compile(r"[0-9a-f]{16,}"), re.compile(r"[0-9a-f]{8}")
 _FILE_ATTRIBUTES = ("filename", "file_name", "file", "path", "title")
 """What may name an instance better than its hash does, the likeliest first."""
 
@@ -35,8 +38,10 @@ def only_first(most: int, items: Sized, noun: str, which: str = "first") -> list
     return [note] if len(items) > most else []
 
 
-def with_unit(measure: str) -> str:
-    return "time (s)" if measure == "time" else measure
+def with_unit(measure: str, unit: object = None) -> str:
+    """Times are stored in seconds, whatever `unit` their benchmark had."""
+    unit = "s" if measure == "time" else unit
+    return f"{measure} ({unit})" if unit else measure
 
 
 def term_subject(term: str) -> str:
@@ -64,11 +69,30 @@ def other_names(selection: Selection, owner: str, wanted: Sequence[str]) -> dict
     return texts
 
 
-def file_names(selection: Selection) -> dict[str, str]:
-    """Return the file name of each instance whose name is a hash. Namesakes keep a short hash."""
+def plain_names(selection: Selection) -> dict[str, str]:
+    """Return a name without a hash for each instance that has one.
+
+    That is a file's name, or the name without asv's hash of the code. Namesakes stay apart.
+    """
     known = other_names(selection, "instance", _FILE_ATTRIBUTES)
-    files = {name: texts[0] for name, texts in known.items() if _HASH.fullmatch(name)}
-    counts = Counter(files.values())
+    plain = {name: texts[0] for name, texts in known.items() if _HASH.fullmatch(name)}
+    marks = {name: name[:10] for name in plain}
+    versions = Counter[str]()
+    for name, (code,) in other_names(selection, "instance", ["code"]).items():
+        if name.startswith(f"{code}/") and _SHORT_HASH.fullmatch(code):
+            plain[name] = name.removeprefix(f"{code}/")
+            versions[plain[name]] += 1
+            marks[name] = f"variant {versions[plain[name]]}"
+    counts = Counter(plain.values())
     return {
-        name: f"{file} ({name[:10]})" if counts[file] > 1 else file for name, file in files.items()
+        name: f"{text} ({marks[name]})" if counts[text] > 1 else text
+        for name, text in plain.items()
     }
+
+
+def short_names(selection: Selection) -> dict[str, str]:
+    """Return a label for each instance whose name has a hash, or is too long for a sentence."""
+    plain, names = plain_names(selection), selection.described("instance")
+    unwieldy = [name for name in names if name in plain or len(name) > INSTANCE_LENGTH]
+    short = style.labels((plain.get(name, name) for name in unwieldy), INSTANCE_LENGTH)
+    return dict(zip(unwieldy, short, strict=True))

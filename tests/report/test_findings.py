@@ -1,10 +1,13 @@
+import hashlib
 import html
 import itertools
+import json
 import random
 import re
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 GAP = "algorithm,instance,status,time\na,i,solved,9\nb,i,solved,2\na,j,solved,7\n"
@@ -187,6 +190,80 @@ def test_a_regression_on_one_of_two_machines_names_it(told, role):
     columns = {"commit": "algorithm", "machine": role}
     found, _ = told("commit,machine,benchmark,time", rows, columns=columns)
     assert re.search(r"At r10, time is \d+% higher for a, arm.", found["Changes"])
+
+
+def test_an_ended_series_and_the_end_of_a_dip_are_no_regressions_in_force(told):
+    def levels(commit, benchmark):
+        times = {
+            0: 2 if commit >= 8 else 1,  # runs only until r19
+            1: 0.1 if 15 <= commit < 22 else 1,
+            2: 0.5 if 8 <= commit < 30 else 1,
+            3: 1 if commit >= 12 else None,
+        }
+        return times.get(benchmark, 1), 5
+
+    rows = [row for row in history(levels) if row[1] != "b0" or int(row[0][1:]) < 20]
+    found, page = told("commit,benchmark,status,time,memory", rows)
+    assert re.fullmatch(
+        r"1 regression is still in force. At r30, time is \d+% higher for b2. "
+        r"1 other regression only ends a short dip. "
+        r"1 other regression is in benchmarks that no longer run. "
+        r"No lasting change is found in memory. The history .*",
+        found["Changes"],
+    )
+    assert "Lasting changes leave" not in page
+    assert "From here on, b3 starts working." in page and "again" not in page
+
+
+@pytest.fixture(scope="module")
+def asv(tmp_path_factory):
+    """From the 11th of 20 commits on, `peakmem_load` takes more memory, and `time_new` works.
+
+    Every third commit is also measured in an environment in which `time_new` always fails.
+    """
+    folder = tmp_path_factory.mktemp("asv")
+    for number, environment in itertools.product(range(20), ("old", "py3.12")):
+        if environment == "old" and number % 3 != 1:
+            continue
+        works = number >= 10 and environment != "old"
+        results = {
+            "time_load": [[1 + number % 3 / 500], [], "aaaa1111" if number < 12 else "bbbb2222"],
+            "time_new": [[2] if works else None, [], "cccc3333"],
+            "peakmem_load": [[2e6 if number >= 10 else 1e6], [], "dddd4444"],
+        }
+        document = {
+            "commit_hash": hashlib.sha1(bytes([number])).hexdigest(),
+            "env_name": environment,
+            "date": 10**12 + 10**8 * number,
+            "result_columns": ["result", "params", "version"],
+            "results": results,
+        }
+        (folder / f"{number}-{environment}.json").write_text(json.dumps(document))
+    kb = perfkb.open(tmp_path_factory.mktemp("kb") / "kb.duckdb")
+    kb.import_(folder, name="d")
+    return kb
+
+
+def test_asv_with_two_environments_is_a_history_of_each_unit(asv, tmp_path):
+    found = findings(asv.report("d", tmp_path / "r.html"))
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert list(found) == ["Changes", "Changes in memory", "Data"]
+    assert "20 commits" in found["Changes"] and "in 27 jobs" in found["Changes"]
+    assert "memory is 100% higher for peakmem_load." in found["Changes in memory"]
+    assert "no other problem" in found["Data"] and "27 commits" not in page
+    assert all(text in page for text in ("memory (bytes)", "time_load (variant 2)"))
+    assert ": starts working" in page and ": starts failing" not in page
+
+    (clause,) = re.findall(r'For that, add "(.*?)"', html.unescape(page))
+    asv.report("d", tmp_path / "r.html", clause)
+    assert "Any two commits" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_step_never_lies_between_two_jobs_of_one_commit(asv):
+    steps = asv.query("steps where unit = 'seconds'").rows
+    steps += asv.query("steps using minimize(memory) where unit = 'bytes'").rows
+    assert [(row["age"], row["leeway"]) for row in steps] == [(9, 0), (9, 0)]
+    assert all(row["before"] != row["after"] for row in steps)
 
 
 def test_the_worst_family_is_that_in_which_most_is_lost(told):

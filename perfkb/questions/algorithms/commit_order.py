@@ -13,6 +13,7 @@ from perfkb.errors import PerfkbError, some
 from perfkb.names import SETTINGS, plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.performances import Performances
+from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 _NEARLY_ALL = 0.9
@@ -32,19 +33,27 @@ class Order(NamedTuple):
     subjects: list[Value] | None = None
 
 
+def commits_of(selection: Selection) -> dict[str, str]:
+    """Return each algorithm's commit, which is its name without the machine and environment."""
+    commits = {name: name for name in selection.described("algorithm")}
+    for setting in filter(selection.dataset.fields_of("algorithm").get, reversed(SETTINGS)):
+        for name, value in selection.described("algorithm", setting).items():
+            part = spelled(value)
+            commits[name] = commits[name].removesuffix(f"/{part}").removeprefix(f"{part}/")
+    return commits
+
+
 def order_of_algorithms(
     performances: Performances, names: Sequence[str], along: Named | None
 ) -> Order:
     """Algorithms that differ only in their machine or environment are one commit."""
     fields = performances.selection.dataset.fields_of("algorithm")
-    attributes = {name: values_of(performances, "algorithm", Named(name)) for name in fields}
-    commits = list(names)
-    for setting in reversed(SETTINGS):
-        values = attributes.pop(setting, [None] * len(names))
-        commits = [
-            commit.removesuffix(f"/{value}").removeprefix(f"{value}/")
-            for commit, value in zip(commits, map(spelled, values), strict=True)
-        ]
+    attributes = {
+        name: values_of(performances, "algorithm", Named(name))
+        for name in fields
+        if name not in SETTINGS
+    }
+    commits = list(map(commits_of(performances.selection).__getitem__, names))
     _refuse_parallel_histories(attributes)
 
     order = list(range(len(names)))

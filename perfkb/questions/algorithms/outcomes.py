@@ -20,7 +20,8 @@ from perfkb.questions.selection import Selection
 class Outcomes(NamedTuple):
     """Each algorithm has a value for each instance, which is NaN unless all repetitions solve it.
 
-    `limit` is the cutoff, if the values are times under one.
+    `limit` is the cutoff, if the values are times under one. An algorithm that is `absent` from
+    some instances has their positions there.
     """
 
     values: dict[str, Array]
@@ -29,6 +30,7 @@ class Outcomes(NamedTuple):
     lower_is_better: bool
     limit: float | None
     basis: Basis
+    absent: dict[str, list[int]]
 
     @property
     def matrix(self) -> Array:
@@ -39,10 +41,12 @@ class Outcomes(NamedTuple):
         return np.asarray(best.reduce([self.values[name] for name in names]))
 
 
-def outcomes_of(selection: Selection, sets: Sequence[AlgorithmSet] = ()) -> Outcomes:
+def outcomes_of(
+    selection: Selection, sets: Sequence[AlgorithmSet] = (), gaps: bool = False
+) -> Outcomes:
     """Return the values by which the criterion orders solved runs, or else their times."""
-    key = ("outcomes", selection.clauses.identity, *sets)
-    return selection.store.remembered(key, lambda: _outcomes(_with_values(selection), sets))
+    key = ("outcomes", selection.clauses.identity, gaps, *sets)
+    return selection.store.remembered(key, lambda: _outcomes(_with_values(selection), sets, gaps))
 
 
 def _with_values(selection: Selection) -> Selection:
@@ -55,8 +59,8 @@ def _with_values(selection: Selection) -> Selection:
     return selection.of(selection.clauses._replace(using=using))
 
 
-def _outcomes(selection: Selection, sets: Sequence[AlgorithmSet]) -> Outcomes:
-    performances = performances_of(selection, sets, reads="order")
+def _outcomes(selection: Selection, sets: Sequence[AlgorithmSet], gaps: bool) -> Outcomes:
+    performances = performances_of(selection, sets, reads="order", gaps=gaps)
     matrix, criterion = matrix_of(performances), selection.criterion.criterion
     best, *others = criterion.classes
     # A solved class with the best one's measure can share its axis. Classes count from 1.
@@ -73,6 +77,11 @@ def _outcomes(selection: Selection, sets: Sequence[AlgorithmSet]) -> Outcomes:
         lower_is_better=best.sign < 0,
         limit=selection.judging.cutoff if has_limit else None,
         basis=performances.basis,
+        absent={
+            name: np.flatnonzero(classes == 0).tolist()
+            for name, classes in zip(matrix.algorithms, matrix.classes, strict=True)
+            if not classes.all()
+        },
     )
 
 

@@ -1,7 +1,7 @@
 """The question `steps`: which commit made it slower?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -120,15 +120,16 @@ def _change(judged: Judged, step: Step) -> _Change:
         least = 0 if judged.values.min() >= 0 else -math.inf
         ratio, low, high = (max(1 + end / level, least) for end in ends)
     direction = "worse" if step.change > 0 else "better"
-    before, after, good, bad = judged.places[
-        [step.before, step.after, step.earliest - 1, step.latest]
-    ].tolist()
+    after, earliest, bad = judged.places[[step.after, step.earliest, step.latest]].tolist()
+    # A step may fall between two jobs of one commit. It is then measured against the commit before.
+    firsts = np.searchsorted(judged.places, [after, earliest]).clip(1)
+    before, good = judged.places[[min(firsts[0] - 1, step.before), firsts[1] - 1]].tolist()
     return _Change(before, after, good, bad, (ratio, low, high), direction, step.probability)
 
 
 def _failures(timeline: Timeline) -> Iterator[_Change]:
     """Yield where it began to fail for some commits or until now, and where it ceased to."""
-    places = timeline.places.tolist()
+    places = np.unique(timeline.places).tolist()
 
     def change(at: int, direction: str, length: int) -> _Change:
         before, after = places[at - 1 : at + 1]
@@ -136,7 +137,7 @@ def _failures(timeline: Timeline) -> Iterator[_Change]:
         return _Change(before, after, before, after, (None, None, None), direction, chance)
 
     start = 0
-    for has_failed, together in groupby(np.isnan(timeline.values).tolist()):
+    for has_failed, together in groupby(np.isin(places, timeline.failures).tolist()):
         end = start + len(list(together))
         is_lasting = end - start >= _LASTING_FAILURES
         if has_failed and start and (is_lasting or end == len(places)):
@@ -173,8 +174,10 @@ def _leeway(order: Order, change: _Change) -> int:
     return leeway
 
 
-def name_of(timeline: Timeline) -> str:
+def name_of(timeline: Timeline, labels: Mapping[str, str] = {}) -> str:
+    """Return its instance, or the label of that, with what else tells its history apart."""
     instance, *others = (str(name) for name in timeline.names.values() if name is not None)
+    instance = labels.get(instance, instance)
     return ", ".join(others if others and instance == "all" else [instance, *others])
 
 

@@ -28,6 +28,11 @@ class Timeline(NamedTuple):
     places: Array
     values: Array
 
+    @property
+    def failures(self) -> Array:
+        """The places of the commits at which it failed in every job."""
+        return np.setdiff1d(self.places, self.places[~np.isnan(self.values)])
+
 
 class Jobs(NamedTuple):
     """One history. Its arrays have a row for each job, oldest first, and a column for each name.

@@ -96,7 +96,7 @@ class Verdicts(Answer):
         """Return a comment for a pull request."""
         from perfkb.answers.formats import as_markdown, escaped
 
-        bare = changed(self, presentation=changed(PLAIN, bare=True))
+        bare = changed(self, presentation=PLAIN._replace(bare=True))
         moved = sum(verdict in ("worse", "better") for verdict in self["verdict"])
         parts = [f"### Benchmarks. {self.headline}\n"]
         if moved:

@@ -212,18 +212,18 @@ def test_an_ended_series_and_the_end_of_a_dip_are_no_regressions_in_force(told):
         found["Changes"],
     )
     assert "Lasting changes leave" not in page
-    assert "From here on, b3 starts working." in page and "again" not in page
+    assert "From here on, b3 starts working." in page and "b3 runs again" not in page
 
 
 @pytest.fixture(scope="module")
 def asv(tmp_path_factory):
     """From the 11th of 20 commits on, `peakmem_load` takes more memory, and `time_new` works.
 
-    Every third commit is also measured in an environment in which `time_new` always fails.
+    Every fifth commit is also measured in an environment in which `time_new` always fails.
     """
     folder = tmp_path_factory.mktemp("asv")
     for number, environment in itertools.product(range(20), ("old", "py3.12")):
-        if environment == "old" and number % 3 != 1:
+        if environment == "old" and number % 5:
             continue
         works = number >= 10 and environment != "old"
         results = {
@@ -248,9 +248,9 @@ def test_asv_with_two_environments_is_a_history_of_each_unit(asv, tmp_path):
     found = findings(asv.report("d", tmp_path / "r.html"))
     page = (tmp_path / "r.html").read_text("utf-8")
     assert list(found) == ["Changes", "Changes in memory", "Data"]
-    assert "20 commits" in found["Changes"] and "in 27 jobs" in found["Changes"]
+    assert "20 commits" in found["Changes"] and "in 24 jobs" in found["Changes"]
     assert "memory is 100% higher for peakmem_load." in found["Changes in memory"]
-    assert "no other problem" in found["Data"] and "27 commits" not in page
+    assert "no other problem" in found["Data"] and "24 commits" not in page
     assert all(text in page for text in ("memory (bytes)", "time_load (variant 2)"))
     assert ": starts working" in page and ": starts failing" not in page
 

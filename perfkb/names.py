@@ -15,6 +15,8 @@ SETTINGS = ("machine", "host", "environment")
 SWITCHED = "off to on"
 DOUBLED = "doubled"
 """What `explain` calls these changes of an option."""
+VERSUS = " vs "
+"""Joins the members of a one-hot group that has no name of its own."""
 OFF = "(off)"
 """The value of a group whose parent is off."""
 

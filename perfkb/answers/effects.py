@@ -1,20 +1,17 @@
 """The answer of `explain`. People read its rows as sentences, and files of data keep columns."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from perfkb.answers.answer import Answer
-from perfkb.names import DOUBLED, OFF, SWITCHED
+from perfkb.names import DOUBLED, OFF, SWITCHED, VERSUS
 
 _PARTS = ("option", "change", "when")
 _SIZES = ("ratio", "difference")
 _TITLE = "effect"
-_VERBS = {2.0: "doubles", 3.0: "triples", 0.5: "halves"}
-_NEARLY = 0.03
-"""A ratio this near to 2, 3 or a half is put in a word."""
+_VERBS = {"better": "improves", "worse": "worsens"}
 _LARGEST_PERCENTAGE = 2
 """A larger ratio, and a smaller one than its inverse, is told as a factor."""
 _NUMBERED = re.compile(r"(?:^|(?<=\())([A-Za-z_]+)\d{1,15}(?: or \1\d{1,15}){2,}(?=$|\))")
@@ -43,13 +40,14 @@ class Effects(Answer):
 
 def sentence(row: Mapping[str, Any], measure: str) -> str:
     """Put a row in words, without a full stop."""
-    if row.get("ratio") is None:
-        verb = "raises" if row["difference"] > 0 else "lowers"
-        effect = f"{verb} {measure} by {_two_digits(abs(row['difference']))}"
+    ratio = row.get("ratio")
+    if ratio is None:
+        rises, amount = row["difference"] > 0, _two_digits(abs(row["difference"]))
     else:
-        effect = _by_ratio(row["ratio"], measure)
-    verdict = f": {row['direction']}" if row.get("direction") else ""
-    return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}{verdict}"
+        rises, amount = ratio > 1, _by_ratio(ratio)
+    verb = _VERBS.get(row.get("direction", ""), "raises" if rises else "lowers")
+    subject = subject_of(row["option"], row["change"])
+    return f"{subject} {verb} {measure} by {amount}{_clause(row['when'])}"
 
 
 def subject_of(option: str, change: str) -> str:
@@ -58,23 +56,17 @@ def subject_of(option: str, change: str) -> str:
     if change == DOUBLED:
         return f"doubling {option}"
     if change.startswith(f"{OFF} to "):
-        return change.removeprefix(f"{OFF} to ")
+        return f"{option} (with {change.removeprefix(f'{OFF} to ')})"
     # The members of a group of columns name it themselves.
-    if "|" in option or f" to {option}" in change:
+    if VERSUS in option or f" to {option}" in change:
         return f"going from {change}"
     return f"{option} from {change}"
 
 
-def _by_ratio(ratio: float, measure: str) -> str:
-    for whole, verb in _VERBS.items():
-        if math.isclose(ratio, whole, rel_tol=_NEARLY):
-            return f"{verb} {measure}"
-    if ratio > _LARGEST_PERCENTAGE:
-        return f"multiplies {measure} by {_two_digits(ratio)}"
-    if ratio < 1 / _LARGEST_PERCENTAGE:
-        return f"divides {measure} by {_two_digits(1 / ratio)}"
-    verb = "raises" if ratio > 1 else "lowers"
-    return f"{verb} {measure} by {_two_digits(100 * abs(ratio - 1))}%"
+def _by_ratio(ratio: float) -> str:
+    if (factor := max(ratio, 1 / ratio)) > _LARGEST_PERCENTAGE:
+        return f"a factor of {_two_digits(factor)}"
+    return f"{_two_digits(100 * abs(ratio - 1))}%"
 
 
 def _clause(when: str | None) -> str:

@@ -74,24 +74,46 @@ def test_the_planted_effects_are_told_with_their_conditions_and_no_others(system
 
 def test_tables_show_sentences_and_rows_keep_their_parts(system):
     answer = system.query("explain(m) from all by idle top 2")
-    assert "sync triples time, unless batch: worse" in str(answer)
+    assert "sync worsens time by a factor of 3, unless batch" in str(answer)
     assert " ".join(answer.rows[0]) == "idle option change when ratio low high direction"
 
 
 @pytest.mark.parametrize(
     ("row", "expected"),
     [
-        (("a", "off to on", "not b or not c", 0.5), "a halves time, unless b and c"),
-        (("a", "off to on", "c and not b", 12.3), "a multiplies time by 12, when c and not b"),
+        (("a", "off to on", "not b or not c", 0.5), "a lowers time by 50%, unless b and c"),
+        (("a", "off to on", "c", 12.3), "a raises time by a factor of 12, when c"),
         (("n", "doubled", "x > 4", 1.414), "doubling n raises time by 41%, when x > 4"),
-        (("codec", "lz4 to zstd", "", 0.1), "codec from lz4 to zstd divides time by 10"),
-        (("p|q", "p to q", "", 0.93), "going from p to q lowers time by 7%"),
-        (("zip", "(off) to gzip", "", 2.01), "gzip doubles time"),
+        (("c", "lz4 to zstd", "", 0.1), "c from lz4 to zstd lowers time by a factor of 10"),
+        (("p vs q", "p to q", "", 0.93), "going from p to q lowers time by 7%"),
+        (("zip", "(off) to gzip", "", 1.5), "zip (with gzip) raises time by 50%"),
     ],
 )
 def test_sentences(row, expected):
     parts = dict(zip(("option", "change", "when", "ratio"), row, strict=True))
     assert sentence(parts, "time") == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "subject"),
+    [
+        ("two,a1,a2", "two (with a1)"),
+        ("two,a1,a2,b1,b2", "two (with a1 and b1)"),
+        ("two,twin,a1,a2", "two with twin (with a1)"),
+    ],
+)
+def test_the_cost_of_a_parent_is_not_credited_to_its_children(load, header, subject):
+    lines = set()
+    for two, a, b, log, x, y in itertools.product((0, 1), repeat=6):
+        on = {"two": 1, "twin": 1, "a1": 1 - a, "a2": a, "b1": 1 - b, "b2": b}
+        on = {name: two * on[name] for name in header.split(",")}
+        time = 3 ** on["two"] * 1.3 ** on["a2"] * 1.1 ** on.get("b2", 0) * 1.5**log * 1.2 ** (x + y)
+        lines.add(",".join(map(str, [*on.values(), log, 1 - log, x, y, time])))
+    kb = load("\n".join([f"{header},log,noLog,x,y,time", *sorted(lines)]))
+    answer = kb.query("explain(learn)")
+    assert f"{subject} worsens time by a factor of 3 " in str(answer)
+    assert re.search("cover (99|100)%", answer.caption)
+    assert "log vs noLog" in kb.query("influence(learn)")["option"]
 
 
 def test_a_group_that_the_model_misses_is_named(system, write):

@@ -119,7 +119,9 @@ def choices_of(model: Model, columns: Columns) -> dict[str, Choices]:
             name_is_taken = group.name in optional - absorbed
             label = label_of(None if name_is_taken else group.name, group.members)
             switch = group.parent if group.parent in absorbed else None
-            found[label] = _group_choices(group, switch, columns)
+            found[switch or label] = _group_choices(group, switch, columns)
+        elif own := [group for group in groups if _is_switched_by(group, name, optional, columns)]:
+            found[name] = _parent_choices(name, own, columns)
         elif len(values := _tried_values(columns[name])) > 1:
             found[name] = {value: {name: value} for value in values}
     return {label: choices for label, choices in found.items() if len(choices) > 1}
@@ -137,6 +139,23 @@ def _group_choices(group: Group, switch: str | None, columns: Columns) -> Choice
             settings[switch] = 1.0
         choices[OFF] = {**all_off, switch: 0.0}
     return choices
+
+
+def _is_switched_by(group: Group, name: str, optional: set[str], columns: Columns) -> bool:
+    """Tell whether the option varies, and is the group's parent or always has the same value."""
+    if group.parent not in optional or not (columns[group.parent] == 1).any():
+        return False
+    return np.array_equal(columns[group.parent], columns[name])
+
+
+def _parent_choices(parent: str, groups: list[Group], columns: Columns) -> Choices:
+    """A parent cannot be on without a member of each group, so it comes with the commonest."""
+    members = [member for group in groups for member in group.members if member in columns]
+    on = np.array([columns[member] == 1 for member in members]).T[columns[parent] == 1]
+    rows, counts = np.unique(~on, axis=0, return_counts=True)
+    usual = list(compress(members, ~rows[counts.argmax()]))
+    off: Settings = dict.fromkeys([parent, *members], 0.0)
+    return {OFF: off, " and ".join(usual): off | dict.fromkeys([parent, *usual], 1.0)}
 
 
 def _tried_values(column: Column) -> list[Value]:

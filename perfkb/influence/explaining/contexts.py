@@ -19,6 +19,7 @@ from perfkb.influence.explaining.contrasts import Contrast
 from perfkb.influence.explaining.evidence import Estimate, Evidence, Noise, mean_of_pairs
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import avoided_pairs
+from perfkb.names import OFF
 
 MAX_CONTEXTS = 2048
 _MOSTLY_PAIRED = 0.75
@@ -112,7 +113,9 @@ class Contexts:
     def doses(self, contrast: Contrast) -> Column:
         """Return how much of the change each row has; NaN for a row that has no part in it."""
         if self.kind != "numeric":
-            return np.where(self._value_of >= 0, contrast.doses[self._value_of], np.nan)
+            # A parent that is on with other children than the usual ones has the whole change too.
+            others = 1 if OFF in self.choices else np.nan
+            return np.where(self._value_of >= 0, contrast.doses[self._value_of], others)
         column = self.background.columns[leading_name(self.choices)]
         return np.asarray(np.interp(column, np.array(list(self.choices)), contrast.doses))
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from perfkb.influence.arrays import Column, Columns, among, column_of, is_present, values_in
 from perfkb.influence.model.options import Options
+from perfkb.names import VERSUS
 
 CHANCE = 0.01
 """How likely it may be that independent options leave any of the reported pairs out."""
@@ -119,7 +120,7 @@ def unmet_pairs(columns: Columns, configuration: Mapping[str, Any]) -> list[tupl
 
 def label_of(name: str | None, members: Sequence[str]) -> str:
     """Return what answers call a group."""
-    return name or "|".join(members)
+    return name or VERSUS.join(members)
 
 
 def nested_under(names: Iterable[str], columns: Columns) -> dict[str, Setting]:

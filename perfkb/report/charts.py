@@ -117,6 +117,9 @@ def _of_groups(whole: Drawing, wanted: Kind | None) -> Plot:
     across: list[Kind] = ["heatmap"] if "heatmap" in declared else []
     if "revisions" in declared and whole.question.bars and by in VERSIONS:
         across.insert(0, "revisions")
+    is_one_row_each = len(whole.answer) == len(groups) and not whole.question.bars
+    if is_one_row_each and (wanted or within[0]) == "bars":
+        return rows.declared(whole)
     prefers_panels = len(groups) <= _FEW_GROUPS and by not in VERSIONS
     kind = _chosen(wanted, within + across if prefers_panels else across + within)
     if kind in across:

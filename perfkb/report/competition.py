@@ -20,6 +20,7 @@ from perfkb.report.wording import MAX_ROWS, listed, only_first, with_unit
 
 _LARGEST_PORTFOLIO = 5
 _MAX_POINTS = 50_000
+_OVERSTATED = "Resamples only repeat the results at hand, so a few make a rank look too certain."
 
 
 def sections(inquiry: Inquiry, are_rivals: bool = True) -> Iterator[Section]:
@@ -55,11 +56,14 @@ def _ranking(inquiry: Inquiry, ranking: Answer, strengths: Mapping[str, list[str
     stated, sharing = criterion.criterion, Counter(ranking["rank"])
     is_mean = stated.name.startswith(("minimize(", "maximize("))
     is_mean = is_mean and not any(criterion.quantifications[1:])
-    kind = f"mean {stated.measure}" if is_mean else f"{stated.name} score"
+    kind, scope = f"mean {stated.measure}" if is_mean else f"{stated.name} score", ""
+    if is_mean and ranking.basis.repetitions not in (None, "mean"):
+        kind = f"{ranking.basis.repetitions} {stated.measure}"
+        scope = f" on average over the {inquiry.instance}s" if instances > 1 else ""
     counts_tell = instances > 1 and min(ranking["solved"]) < instances
 
     def score(row: Row) -> str:
-        return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind} of {cell_text(row['score'])}"
+        return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind} of {cell_text(row['score'])}{scope}"
 
     def solved(row: Row) -> str:
         count = f" and {round(row['solved'], 2):,} of {instances:,} instances solved"
@@ -107,12 +111,13 @@ def _certainty(inquiry: Inquiry, ranking: Answer) -> Section:
     lead = inquiry.part(f"compare({spell_value(first)}, {spell_value(second)})")
     findings = [f"{first} comes first in {stability.table[0]['first']:.1%} of resamples."]
     if lead.table and lead.table[0]["low"] is not None:
-        verdict = "includes 0, so the lead may be chance"
+        interval = f"The 95% interval of its lead over {second}"
         if lead.table[0]["low"] > 0:
-            verdict = "is above 0"
-        elif lead.table[0]["high"] < 0:
-            verdict = "is below 0: it leads by the median of its repetitions, but not by their mean"
-        findings.append(f"The 95% interval of its lead over {second} {verdict}.")
+            findings.append(f"{interval} is above 0.")
+        else:
+            # The interval allows for results that were not seen, so it alone gives the verdict.
+            findings = [f"{interval} is not wholly above 0, so the lead may be chance."]
+            stability = stability._replace(caption=f"{stability.caption}\n{_OVERSTATED}")
     return Section("Ranking", findings if ranking[1]["rank"] > 1 else [], [stability, lead])
 
 

@@ -147,7 +147,8 @@ def _best_predicted(inquiry: Inquiry) -> Section:
         findings[1] = f"The model's best differs in having {told}. {advice}"
     settings = ("configuration", "best_measured", "try_next")
     numbers = Answer.one({name: row[name] for name in row if name not in settings}, Basis())
-    sides = _side_by_side({"best measured": best, "model's best": choice})
+    column = "try_next" if row["try_next"] else "model's best"  # as the caption calls it
+    sides = _side_by_side({"best measured": best, column: choice})
     parts = [Part(part.query, numbers), Part(table=sides, caption=part.caption)]
     return Section(_BEST, findings, parts)
 

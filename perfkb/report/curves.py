@@ -89,6 +89,8 @@ def curves(kind: Kind, drawing: Drawing) -> Plot:
     }
     ranked = [*portfolios, *drawing.best_first(every.values)]
     named = ranked if len(ranked) <= _ALL_NAMED else ranked[:_NAMED]
+    if len(drawing.answer) == len(ranked) == 1:  # the single best is seen against the field
+        ranked = list(dict.fromkeys([*named, *drawing.ask("rank")["algorithm"]]))
     others = ranked[len(named) :]
     grey = style.evenly_spaced(others, _MAX_GREY)
     offered = offered_of(ranked, every) if drawing.for_report else []

@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
-
-import numpy as np
 
 from perfkb.answers.answer import Answer, Row
 from perfkb.answers.cells import cell_text
@@ -28,20 +27,21 @@ Families = dict[str, Answer]
 class _Place(NamedTuple):
     """One algorithm's `row` in a family's ranking.
 
-    `won` is its score's lead over those behind it, and `lost` the lead of those ahead.
-    Both are summed over the instances and averaged over all algorithms.
+    `won` is its score's lead over the average algorithm's, summed over the instances.
     """
 
     family: str
     row: Row
     won: float
-    lost: float
 
 
 def sections(inquiry: Inquiry, ranked: Sequence[str]) -> Iterator[Section]:
     if "family" not in inquiry.selection.columns("instance"):
         return
-    if not 1 < len(inquiry.selection.values_of(Named("family"))) <= _MAX_FAMILIES:
+    count = len(inquiry.selection.values_of(Named("family")))
+    if count > _MAX_FAMILIES:
+        yield Section("Families", remark=f"{count:,} are too many; the limit is {_MAX_FAMILIES}.")
+    if not 1 < count <= _MAX_FAMILIES:
         return
     part = inquiry.part("rank", more="by family")
     if not part.table:
@@ -126,34 +126,32 @@ def _places(families: Families) -> dict[str, list[_Place]]:
     """Return each algorithm's places. A family in which all tie gives none."""
     places = defaultdict(list)
     for family, group in families.items():
-        gaps = abs(np.array(group["score"]) - group[0]["score"]) * group.basis.instances
-        # The rows come best first, so those ahead of each have the gaps before its own.
-        losses = (np.arange(1, len(gaps) + 1) * gaps - gaps.cumsum()) / len(gaps)
-        wins = gaps.mean() - gaps + losses
         if group[-1]["rank"] > 1:
-            for row, won, lost in zip(group, wins, losses, strict=True):
-                places[row["algorithm"]].append(_Place(family, row, won, lost))
+            gaps = [abs(row["score"] - group[0]["score"]) * group.basis.instances for row in group]
+            mean = fmean(gaps)
+            for row, gap in zip(group, gaps, strict=True):
+                places[row["algorithm"]].append(_Place(family, row, mean - gap))
     return places
 
 
 def _strengths(places: list[_Place], families: Families, shows_counts: bool) -> Iterator[str]:
-    """Name the families where it wins most, and where it loses most."""
-    best = [place for place in places if place.row["solved"] and place.won > place.lost]
-    best = sorted(best, key=lambda place: -place.won)[:_NAMED_FAMILIES]
-    worst = [place for place in places if place.row["rank"] > 1 and place not in best]
-    worst = sorted(worst, key=lambda place: -place.lost)[:_NAMED_FAMILIES]
+    """Name the families where it is furthest ahead of the average, and furthest behind."""
+    places = sorted(places, key=lambda place: -abs(place.won))
+    best = [place for place in places if place.won > 0 and place.row["solved"]]
+    worst = [place for place in places if place.won < 0]
     for word, chosen in (("Best", best), ("Worst", worst)):
+        del chosen[_NAMED_FAMILIES:]
         told = [_told(place, families[place.family], shows_counts) for place in chosen]
         if told:
             yield f"{word} {agreeing(told, 'family', 'families')}: {', '.join(told)}."
 
 
 def _told(place: _Place, family: Answer, shows_counts: bool) -> str:
-    row, rank, most = place.row, place.row["rank"], max(family["solved"])
+    row, rank = place.row, place.row["rank"]
     last = rank + family["rank"].count(rank) - 1
     text = f"ranks {rank:,} to {last:,} shared" if last > rank else f"rank {rank:,}"
     if shows_counts:
         text += f", {round(row['solved'], 2):,} of {family.basis.instances:,} solved"
-        if most > row["solved"]:
-            text += f" where the best solves {round(most, 2):,}"
+        if (average := round(fmean(family["solved"]), 1)) != row["solved"]:
+            text += f" where the average is {average:,g}"
     return f"{place.family} ({text})"

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,17 +11,17 @@ from perfkb.analysis.comparisons import magnitude
 from perfkb.answers.answer import Row
 from perfkb.errors import PerfkbError
 from perfkb.names import abbreviated
+from perfkb.questions.algorithms.steps import Judged, judge, name_of
+from perfkb.questions.algorithms.timelines import Timeline, Timelines, timelines_of
 from perfkb.questions.selection import Selection
 from perfkb.report import axes, style
 from perfkb.report.drawing import Drawing
+from perfkb.report.lasting_changes import event_of
 from perfkb.report.plot import Axis, Labels, Layer, Line, Panel, Plot, Points, Segments
 from perfkb.report.wording import INSTANCE_LENGTH, only_first, other_names, short_names, with_unit
 
-if TYPE_CHECKING:
-    from perfkb.questions.algorithms.steps import Judged
-    from perfkb.questions.algorithms.timelines import Timeline, Timelines
-
 _MAX_PANELS = 8
+_MEGA = 1e6
 _LABELLED_STEPS, _LINE_HEIGHT = 5, 12
 _LOOKS = {"worse": style.Look(style.COLOURS[1]), "better": style.Look(style.COLOURS[2])}
 _USUAL_SHARE, _NOISE_SHOWN = 0.8, 4
@@ -30,8 +29,6 @@ _USUAL_SHARE, _NOISE_SHOWN = 0.8, 4
 
 
 def history(drawing: Drawing) -> Plot:
-    from perfkb.questions.algorithms.timelines import timelines_of
-
     found = timelines_of(drawing.selection, drawing.arguments.get("along"))
     drawing.check_unchanged(found.basis)
     commits = drawing.shown.display_names(found.commits)
@@ -39,7 +36,7 @@ def history(drawing: Drawing) -> Plot:
 
 
 def stacked(
-    selection: Selection, found: "Timelines", steps: Sequence[Row], commits: Sequence[str]
+    selection: Selection, found: Timelines, steps: Sequence[Row], commits: Sequence[str]
 ) -> Plot:
     """Draw the benchmarks of the first `steps`, or without any the first ones."""
     charts = list(single_histories(selection, found, steps, commits, only_changed=bool(steps)))
@@ -58,14 +55,12 @@ def stacked(
 
 def single_histories(
     selection: Selection,
-    found: "Timelines",
+    found: Timelines,
     steps: Sequence[Row],
     commits: Sequence[str],
     only_changed: bool = False,
 ) -> Iterator[Plot]:
     """Draw each benchmark that has enough successful runs, those of the `steps` first."""
-    from perfkb.questions.algorithms.steps import judge, name_of
-
     x = Axis(found.along, names=style.labels(map(abbreviated, commits), 14), sparse=True)
     judged = {tuple(own.timeline.names.values()): own for own in judge(found)}
     labels, units = short_names(selection), other_names(selection, "instance", ["unit"])
@@ -75,12 +70,14 @@ def single_histories(
     for key in list(by_benchmark if only_changed else by_benchmark | judged):
         if key in judged:
             title = name_of(judged[key].timeline, labels)
-            measure = with_unit(found.measure, *units.get(str(key[0]), ()))
-            yield _chart(title, judged[key], by_benchmark[key], x, measure)
+            (unit,) = units.get(str(key[0]), [""])
+            yield _chart(title, judged[key], by_benchmark[key], x, found.measure, unit)
 
 
-def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str) -> Plot:
+def _chart(title: str, judged: Judged, steps: list[Row], x: Axis, measure: str, unit: str) -> Plot:
     values, levels, places = judged.values, judged.levels, judged.places
+    if unit == "bytes" and levels.max() >= _MEGA:
+        values, levels, unit = values / _MEGA, levels / _MEGA, "MB"
     # Beside far outliers, a small step could not be seen.
     room = _NOISE_SHOWN * np.quantile(np.abs(values - levels), _USUAL_SHARE)
     values = values.clip(levels.min() - room, levels.max() + room)
@@ -102,14 +99,12 @@ def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str
         notes.append("A dashed step is not yet certain.")
     if failed:
         notes.append("A cross at the top is a failed run.")
-    y = Axis(measure, log=axes.spans(values))
+    y = Axis(with_unit(measure, unit), log=axes.spans(values))
     return Plot(title, [Panel(x, y, layers, height=240)], notes)
 
 
-def _marked(step: Row, commits: Sequence[str], number: int, timeline: "Timeline") -> list[Layer]:
+def _marked(step: Row, commits: Sequence[str], number: int, timeline: Timeline) -> list[Layer]:
     """Draw a rule, and for the first few a text above the panel, each on a line of its own."""
-    from perfkb.report.lasting_changes import event_of
-
     look, place = _LOOKS[step["direction"]], len(commits) - 1 - step["age"]
     x = place - 0.5
     rule = Segments(x, -math.inf, look, y2=math.inf, width=1.2, dashed=not step["certain"])

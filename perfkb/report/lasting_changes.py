@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from perfkb.analysis.comparisons import magnitude
 from perfkb.analysis.segments import LASTING
 from perfkb.answers.answer import Row
 from perfkb.questions.algorithms.steps import name_of
 from perfkb.questions.algorithms.timelines import Timeline, Timelines
-from perfkb.report.wording import agreeing, listed, moved
+from perfkb.report.wording import agreeing, listed, percentage
 
 Event = Literal["moves", "leaves zero", "starts failing", "runs again", "starts working"]
 Fate = Literal["in force", "undone", "a return", "discontinued"]
@@ -96,7 +97,7 @@ def _loss(row: Row, event: Event) -> float:
     """asv also runs a new benchmark on old commits, so a first success is no improvement."""
     if event == "starts working":
         return 0
-    size = abs(math.log(row["ratio"])) if (row["ratio"] or 0) > 0 else _LOSS_WITHOUT_RATIO
+    size = magnitude(row["ratio"]) if (row["ratio"] or 0) > 0 else _LOSS_WITHOUT_RATIO
     return size if row["direction"] == "worse" else -size
 
 
@@ -133,9 +134,9 @@ def told(group: Sequence[Step], found: Timelines) -> str:
     event = group[0].event
     if event == "moves":
         shares = sorted((step.row["ratio"] - 1 for step in group), key=abs)
-        least, most = moved(shares[0]), moved(shares[-1])
-        size = most if least == most else f"{least.rpartition(' ')[0]} to {most}"
-        text = f"{found.measure} is {size} for {benchmarks}"
+        size = " to ".join(dict.fromkeys(map(percentage, (shares[0], shares[-1]))))
+        way = "higher" if shares[0] > 0 else "lower"
+        text = f"{found.measure} is {size} {way} for {benchmarks}"
         stands_out = abs(group[0].loss) > _STANDS_OUT * abs(group[-1].loss)
         if stands_out and len(group) > _NAMED_BENCHMARKS:
             text += f", most for {group[0].benchmark}"

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.report import style
 from perfkb.report.axes import Scale, scale_of
 from perfkb.report.plot import Boxes, Labels, Layer, Line, Panel, Plot, Points, Segments
 
-_ROW_HEIGHT = 18
+_NAME_LINE = 52
+"""So many characters of a row's name fit across a phone."""
+_ROW_HEIGHT, LINE_HEIGHT = 18, 13
 _CELL_WIDTH = 32
 """In pixels, where an axis has names."""
 PRINT_SCALE = 0.6
@@ -114,12 +117,17 @@ def _few_points(line: Placed, number: int, x: Scale, y: Scale) -> Placed:
     return Placed(line.layer, {key: values[kept] for key, values in line.at.items()})
 
 
+def name_lines(name: str) -> list[str]:
+    return style.wrapped(name, _NAME_LINE, ",*")
+
+
 def size_of(panel: Panel, print_width: float | None = None) -> tuple[float, float]:
     """Return the width and height in pixels, or in points if the width in print is given."""
     if not panel.y.names:
         width = print_width or panel.width
         return width, max(width * panel.height / panel.width, _MIN_HEIGHT)
-    height = len(panel.y.names) * _ROW_HEIGHT
+    lines = max(len(name_lines(name)) for name in panel.y.names)
+    height = len(panel.y.names) * (_ROW_HEIGHT + LINE_HEIGHT * (lines - 1))
     if print_width:
         return print_width, height * PRINT_SCALE
     return len(panel.x.names) * _CELL_WIDTH or panel.width, height

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from operator import itemgetter
 from string import Template
 
@@ -160,6 +161,8 @@ def sizes(drawing: Drawing) -> Plot:
     texts, meaning = list(map(number_format(scores), scores)), "the scores"
     if len(set(answer["solved"])) > 1:
         texts, meaning = [f"{round(count, 2):,}" for count in answer["solved"]], "instances solved"
+    texts = [text if text != before else "" for before, text in pairwise(["", *texts])]
+    best = style.INK.called("virtual best", "dash")
     layers: list[Layer] = []
     for place, row in enumerate(answer):
         look = style.look(0, "proven best") if row["proven"] else style.look(1, "best found")
@@ -168,11 +171,10 @@ def sizes(drawing: Drawing) -> Plot:
     layers += [
         Line(places, scores),
         Labels(places, scores, style.INK, text=texts, dx=8, dy=-11),
-        Segments(-math.inf, bound, style.INK, x2=math.inf, width=1, dashed=True),
-        Labels(-math.inf, bound, style.INK, text="virtual best", align="left", dx=4, dy=-7),
+        Segments(-math.inf, bound, best, x2=math.inf, width=1, dashed=True),
     ]
     x = _along("algorithms in the portfolio", list(map(str, answer["size"])))
-    notes = [f"The numbers are {meaning}."]
+    notes = [f"The numbers are {meaning}, where they change."]
     notes.append(f"Size {answer[-1]['size']} is {cell_text(answer[-1]['algorithms'], most=8)}.")
     panel = Panel(x, Axis(drawing.score), layers, height=_FLAT)
     return Plot("The best portfolio of each size", [panel], notes)

@@ -4,7 +4,7 @@ const NARROW = 640;
 const WIDEST = 900;
 const SQUARE_SIDE = 440;
 const AXIS_ROOM = 80;
-const NARROW_ROW = 34;
+const NAME_ROOM = 16;
 const NUMBER_ROOM = 24; // fitting moves the numbers at the ends of rows after it has measured them
 
 // On a phone the legend goes below the chart, and a bar's name above the bar.
@@ -33,13 +33,14 @@ function fitted(spec, room) {
 }
 
 function putNamesAboveRows(spec, room) {
-  spec.height = spec.usermeta.rows * NARROW_ROW;
+  spec.height += spec.usermeta.rows * NAME_ROOM;
   // An interval's numbers would leave the chart no room. They are also in the table.
   for (const row of spec.layer.flatMap((layer) => layer.data.values)) {
     if (row.brief) row.text = row.brief;
   }
-  const above = { labelAlign: "left", labelPadding: -2, labelOffset: -14, zindex: 1, grid: false };
-  Object.assign(spec.encoding.y.axis, above, { labelLimit: room - AXIS_ROOM / 2 });
+  const labelOffset = { expr: `2 * ${spec.encoding.y.axis.labelOffset.expr} - 14` };
+  const above = { labelAlign: "left", labelPadding: -2, labelOffset, zindex: 1, grid: false };
+  Object.assign(spec.encoding.y.axis, above, { labelLimit: room });
 }
 
 // As many panels stand side by side as have room, and a single one is made to fit.

@@ -2,33 +2,42 @@
 
 A term of `changes` holds only on top of the others of its release, which may cancel it. So what is
 told of a group of configurations is how the mean of their measurements moved.
-The terms only propose the groups, besides that of all configurations.
+The terms only propose the conditions that describe the groups.
 """
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
+import numpy as np
+
+from perfkb.analysis.arrays import Array
 from perfkb.answers.answer import Answer, Row
 from perfkb.answers.cells import cell_text
 from perfkb.basis import Basis
+from perfkb.errors import PerfkbError
 from perfkb.influence.model.options import describe
 from perfkb.names import spell_name
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.samples import configurations_in, measured_in
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section
-from perfkb.report.wording import CONSTANT, agreeing, listed, moved, term_subject
+from perfkb.report.wording import CONSTANT, agreeing, listed, percentage, term_subject
 
 _MATTERS = 0.05
 """A change matters from this share of the values before it."""
-_ALIKE = 0.2
+_NARROWER = 0.85
+"""Each condition discounts a group's change by this factor, so that broad groups are preferred."""
+_MAX_FACTORS, _MAX_CONDITIONS, _MAX_GROUPS = 10, 3, 3
+"""For one release: the factors of its largest terms, the conditions of a group, and the groups."""
 _MAX_LISTED, _MAX_DRAWN = 10, 15
-_OPPOSITES = {"better": "worse", "worse": "better"}
-_LEVEL = re.compile(r"\(([^()]+ [=>] [^()]+)\)")
+_OPPOSITES = {"better": "worse", "worse": "better", "=": "!=", ">": "<="}
+_LEVEL = re.compile(r"\(([^()]+?) ([=>]) ([^()]+)\)")
 """A factor such as `(codec = 'lz4')`."""
 
 
@@ -44,27 +53,22 @@ class _Change(NamedTuple):
     rises: bool
 
     @property
-    def direction(self) -> str:
-        """That of the row, unless the change for all configurations goes against it."""
-        direction: str = self.row["direction"] or ""
-        agrees = self.rises == (self.row["change"] > 0)
-        return direction if agrees else _OPPOSITES.get(direction, direction)
-
-    @property
     def size(self) -> float:
         """Halving counts as much as doubling, and leaving or crossing 0 more than either."""
         return math.inf if self.share is None or self.share <= -1 else abs(math.log1p(self.share))
 
     @property
     def amount(self) -> str:
-        """A term over a number changes each configuration by another share, so none is told."""
-        if self.share is None or self.conditions is None:
-            return "higher" if self.rises else "lower"
-        return moved(self.share)
+        """Return `12% worse`, or `12% higher` if nothing says which way is better.
 
-    @property
-    def judged(self) -> str:
-        return f"{self.amount}, {self.direction}" if self.direction else self.amount
+        A term over a number changes each configuration by another share, so none is told.
+        """
+        way = "higher" if self.rises else "lower"
+        if direction := self.row["direction"]:
+            way = direction if self.rises == (self.row["change"] > 0) else _OPPOSITES[direction]
+        if self.share is None or self.conditions is None:
+            return way
+        return f"{percentage(self.share)} {way}"
 
     @property
     def subject(self) -> str:
@@ -72,14 +76,6 @@ class _Change(NamedTuple):
             return f"configurations with high {self.row['term']} (beside those with low)"
         conditions = listed(self.conditions, len(self.conditions))
         return f"configurations with {conditions}" if conditions else "all configurations"
-
-    def repeats(self, broad: "_Change") -> bool:
-        """Return whether this part of a group changed much as the whole group did."""
-        if self.conditions is None or broad.conditions is None:
-            return False
-        is_same_step = (self.row["after"], self.rises) == (broad.row["after"], broad.rises)
-        is_alike = math.isclose(self.size, broad.size, rel_tol=_ALIKE)
-        return set(broad.conditions) < set(self.conditions) and is_same_step and is_alike
 
 
 def section(inquiry: Inquiry, along: str) -> Section:
@@ -94,20 +90,18 @@ def section(inquiry: Inquiry, along: str) -> Section:
         """In one release, the change for all configurations comes before the narrower ones."""
         return releases.index(row["after"]), row["term"] != CONSTANT, row["term"].count("*")
 
-    proposed = list(filter(None, _proposed(found, inquiry, along)))
-    large = [change for change in proposed if not any(map(change.repeats, proposed))]
-    large.sort(key=lambda change: -change.size)
+    large = sorted(_large_changes(found, inquiry, along), key=lambda change: -change.size)
     overall = [change for change in large if change.conditions == []]
     narrower = [change for change in large if change.conditions != []]
     findings, parts = list(_findings(overall, narrower, measure)), []
     if told := sorted(overall + narrower[:_MAX_LISTED], key=lambda change: place(change.row)[0]):
         lines = [
-            (f"{own.row['before']} to {own.row['after']}", own.judged, own.subject) for own in told
+            (f"{own.row['before']} to {own.row['after']}", own.amount, own.subject) for own in told
         ]
         caption = "A percentage compares the means of those configurations' measurements."
         if len(narrower) > _MAX_LISTED:
             caption += f" Of the changes for only some, the {_MAX_LISTED} largest are listed."
-        table = Answer.of(("release", f"values of {measure}", "for"), lines, Basis())
+        table = Answer.of(("release", measure, "for"), lines, Basis())
         parts.append(Part(table=table, caption=caption))
 
     largest = replace(found, rows=sorted(found.rows[:_MAX_DRAWN], key=place))
@@ -126,23 +120,22 @@ def section(inquiry: Inquiry, along: str) -> Section:
 def _findings(overall: list[_Change], narrower: list[_Change], measure: str) -> Iterator[str]:
     """Only changes for all configurations are counted, since no search finds every other."""
     mean = f"the mean {measure} of all configurations by {_MATTERS:.0%} or more"
-    if named := [f"{change.row['after']} ({change.judged})" for change in overall]:
+    if named := [f"{change.row['after']} ({change.amount})" for change in overall]:
         subject = f"{len(named):,} {agreeing(named, 'release moves', 'releases move')}"
         yield f"{subject} {mean}: {listed(named)}."
     else:
         yield f"No release is found to move {mean}."
     for change in narrower[:1]:
-        verdict = f", which is {change.direction}" if change.direction else ""
         yield (
-            f"The largest change found for only some: in {change.row['after']}, {change.subject} "
-            f"have {change.amount} values of {measure} than in {change.row['before']}{verdict}."
+            f"The largest change found for only some: {measure} is {change.amount} in "
+            f"{change.row['after']} than in {change.row['before']} for {change.subject}."
         )
-    if not all(change.direction for change in overall + narrower):
+    if not all(change.row["direction"] for change in overall + narrower):
         yield "Whether that is better or worse depends on which way is better."
 
 
-def _proposed(found: Answer, inquiry: Inquiry, along: str) -> Iterator[_Change | None]:
-    """Yield the changes that matter, each checked against the measurements themselves."""
+def _large_changes(found: Answer, inquiry: Inquiry, along: str) -> Iterator[_Change]:
+    """Yield the changes that matter: for all configurations, for groups, and along numbers."""
     selection = inquiry.selection
     options = describe(configurations_in(selection))
     switches = {spell_name(name) for name in options.by_name if options.is_binary(name)}
@@ -153,26 +146,62 @@ def _proposed(found: Answer, inquiry: Inquiry, along: str) -> Iterator[_Change |
         runs = measured_in(selection.of(clauses))
         return dict(zip(runs.algorithms, runs.sample.target.tolist(), strict=True))
 
-    def of_group(row: Row, conditions: list[str]) -> _Change | None:
-        before, after = measured(row["before"]), measured(row["after"])
-        members = inquiry.with_clause("among", " and ".join(conditions)).selection
-        shared = members.described("algorithm").keys() & before.keys() & after.keys()
-        old, new = (math.fsum(values[name] for name in shared) for values in (before, after))
-        if new == old or abs(new - old) < _MATTERS * abs(old):
-            return None
-        return _Change(row, conditions, (new - old) / abs(old) if old else None, new > old)
+    @cache
+    def sides(factor: str) -> dict[str, set[str]]:
+        """Return the configurations with a factor and those without, by their descriptions."""
+        conditions = {f"{factor} on": factor, f"{factor} off": f"not {factor}"}
+        if level := _LEVEL.fullmatch(factor):
+            name, sign, value = level.groups()
+            conditions = {own: own for own in (factor[1:-1], f"{name} {_OPPOSITES[sign]} {value}")}
+        members = {}
+        for text, condition in conditions.items():
+            with suppress(PerfkbError):  # no configuration meets it
+                chosen = inquiry.with_clause("among", condition).selection
+                members[text] = set(chosen.described("algorithm"))
+        return members
 
-    for row in {row["after"]: row for row in found}.values():
-        yield of_group(row, [])
-    for row in found:
-        share, rises = row["relative"], row["change"] > 0
-        if row["term"] == CONSTANT or (share is not None and abs(share) < _MATTERS):
-            continue
-        factors = row["term"].split("*")
-        if not all(factor in switches or _LEVEL.fullmatch(factor) for factor in factors):
-            yield _Change(row, None, share, rises)
-            continue
-        conditions = [factor if factor in switches else factor[1:-1] for factor in factors]
-        change = of_group(row, conditions)
-        if change and change.rises == rises:
+    for release, step in {row["after"]: row for row in found}.items():
+        factors: dict[str, None] = {}
+        for row in found:
+            own, share = row["term"].split("*"), row["relative"]
+            if row["after"] != release or row["term"] == CONSTANT:
+                continue
+            if all(factor in switches or _LEVEL.fullmatch(factor) for factor in own):
+                factors |= dict.fromkeys(own)
+            elif share is None or abs(share) >= _MATTERS:
+                yield _Change(row, None, share, row["change"] > 0)
+        before, after = measured(step["before"]), measured(release)
+        names = [name for name in before if name in after]
+        conditions = {
+            text: np.array([name in members for name in names], bool)
+            for factor in list(factors)[:_MAX_FACTORS]
+            for text, members in sides(factor).items()
+        }
+        values = np.array([[own[name] for name in names] for own in (before, after)])
+        yield from _of_groups(step, conditions, values)
+
+
+def _of_groups(step: Row, conditions: Mapping[str, Array], values: Array) -> Iterator[_Change]:
+    """Yield the change for all, and those of the groups that stand out most and do not overlap.
+
+    `values` has a row for each of the two releases, and each condition marks some of its columns.
+    """
+    groups = []
+    for count in range(_MAX_CONDITIONS + 1):
+        for texts in combinations(conditions, count):
+            met = [conditions[text] for text in texts]
+            members = np.all([np.ones(values.shape[1], bool), *met], axis=0)
+            old, new = (values @ members).tolist()
+            if new != old and abs(new - old) * _NARROWER**count >= _MATTERS * abs(old):
+                share = (new - old) / abs(old) if old else None
+                change = _Change(step, list(texts), share, new > old)
+                groups.append((change.size * _NARROWER**count, change, members))
+    if groups and not groups[0][1].conditions:
+        least, overall, _ = groups[0]
+        yield overall
+        groups = [own for own in groups if own[0] > least or own[1].rises != overall.rises]
+    for _ in range(_MAX_GROUPS):
+        if groups:
+            _, change, members = max(groups, key=lambda group: group[0])
             yield change
+            groups = [own for own in groups if not (own[2] & members).any()]

@@ -20,6 +20,8 @@ from perfkb.report.style import DARK_GREY, INK, SKY_BLUE
 from perfkb.report.wording import only_first
 
 MAX_BARS = 70
+_LONGEST_NAME, _BRIEF = 130, 14
+"""In characters: a row's name, which is wrapped, and a number's text that even a phone shows."""
 _MAX_ALGORITHMS = 30
 _MAX_OUTLIERS = 100
 _WHISKER = 1.5
@@ -68,7 +70,10 @@ def declared(drawing: Drawing, from_zero: bool = True) -> Plot:
     if not set(answer.columns).issuperset(needed):
         key, value = _any_columns(answer)
         title, axis, note, inner = f"{value} by {key}", value, "", ""
-        items = items_of(answer, value, lambda row: cell_text(row[key], 4))
+        keys = answer.basis.by if answer.groups else [key]
+        items = items_of(
+            answer, value, lambda row: ", ".join(cell_text(row[key], 4) for key in keys)
+        )
     elif across:  # a bar for each of these columns of the one row
         items = [Item(across[column], answer[0][column]) for column in across]
     else:
@@ -80,8 +85,9 @@ def declared(drawing: Drawing, from_zero: bool = True) -> Plot:
 
 
 def _any_columns(answer: Answer) -> tuple[str, str]:
-    """Return the first column of texts, and the first of floats or else of any numbers."""
+    """Return the first column of texts or groups, and the first of floats or else of numbers."""
     numbers = [name for name in answer.columns if any(map(is_number, answer[name]))]
+    numbers = [name for name in numbers if name not in answer.basis.by]
     texts = [name for name in answer.columns if name not in numbers]
     if answer.heads:
         hint = "`rank` with the same `by` has a heatmap."
@@ -125,6 +131,8 @@ def intervals(
         text if low == high else f"{text} [{four_digits(low)} to {four_digits(high)}]"
         for text, low, high in zip(brief, lows, highs, strict=True)
     ]
+    if max(map(len, texts)) <= _BRIEF:  # a lone rank at the end of its interval would mislead
+        brief = texts
     neutral = 1 if x.log else 0
     right = np.maximum(highs, values).clip(neutral if from_zero else -math.inf)
     layers: list[Layer] = [
@@ -149,7 +157,9 @@ def _drawn(items: list[Item], notes: Sequence[str]) -> tuple[list[list[Any]], li
 
 
 def _plot(title: str, x: Axis, names: list[str], layers: list[Layer], notes: list[str]) -> Plot:
-    return Plot(title, [Panel(x, Axis(names=style.labels(names, 72)), layers, width=400)], notes)
+    return Plot(
+        title, [Panel(x, Axis(names=style.labels(names, _LONGEST_NAME)), layers, width=400)], notes
+    )
 
 
 def boxes(drawing: Drawing) -> Plot:

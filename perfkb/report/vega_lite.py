@@ -92,6 +92,9 @@ def _panel(panel: Panel, print_width: float | None, height: float | None) -> Spe
         y["scale"]["reverse"] = True
         y["axis"] |= {"ticks": False, "domain": False, "labelPadding": 6, "grid": not panel.x.names}
         y["axis"]["gridOpacity"] = 0.5
+        # Vega centres only the first line of a name on its row.
+        count = f"length({y['axis']['labelExpr']})"
+        y["axis"]["labelOffset"] = {"expr": f"{layout.LINE_HEIGHT / 2} * (1 - {count})"}
     if panel.x.names:
         room = min(width / zoom, _PHONE_WIDTH) / _CHARACTER
         x["axis"] |= {"grid": False, "labelFlush": panel.x.sparse and _FLUSH}
@@ -119,7 +122,8 @@ def _channel(field: str, scale: Scale) -> Spec:
     if not axis.names:
         labels = [label.replace("-", "\N{MINUS SIGN}") for label in labels]
     # With a space in front, since Vega would take texts such as "if" and "constructor" for code.
-    texts = json.dumps([f" {printable(label)}" for label in labels])
+    texts = json.dumps([" " + "\n".join(layout.name_lines(printable(own))) for own in labels])
+    label = f"slice({texts}[indexof({json.dumps(ticks)}, datum.value)], 1)"
     return {
         "field": field,
         "type": "quantitative",
@@ -132,7 +136,7 @@ def _channel(field: str, scale: Scale) -> Spec:
         },
         "axis": {
             "values": ticks,
-            "labelExpr": f"slice({texts}[indexof({json.dumps(ticks)}, datum.value)], 1)",
+            "labelExpr": f"split({label}, '\\n')" if axis.names else label,
             "labelOverlap": axis.sparse or not axis.names,
         },
     }

@@ -38,7 +38,7 @@ def only_first(most: int, items: Sized, noun: str, which: str = "first") -> list
     return [note] if len(items) > most else []
 
 
-def with_unit(measure: str, unit: object = None) -> str:
+def with_unit(measure: str, unit: str = "") -> str:
     """Times are stored in seconds, whatever `unit` their benchmark had."""
     unit = "s" if measure == "time" else unit
     return f"{measure} ({unit})" if unit else measure
@@ -48,15 +48,13 @@ def term_subject(term: str) -> str:
     return "all configurations" if term == CONSTANT else term
 
 
-def moved(share: float) -> str:
-    """Return `46% lower` for a change by -0.46 of the value before."""
+def percentage(share: float) -> str:
+    """Return `46%` for a change by -0.46 of the value before."""
     size = abs(share)
-    percentage = f"{size:,.0%}" if size >= _FINE_SHARE else f"{size:.1%}"
+    text = f"{size:,.0%}" if size >= _FINE_SHARE else f"{size:.1%}"
     if not round(size, 3):
-        percentage = "under 0.1%"
-    elif share < 0 and percentage == "100%" and size < 1:
-        percentage = "over 99%"
-    return f"{percentage} {'higher' if share > 0 else 'lower'}"
+        return "under 0.1%"
+    return "over 99%" if -1 < share < 0 and text == "100%" else text
 
 
 def other_names(selection: Selection, owner: str, wanted: Sequence[str]) -> dict[str, list[str]]:

@@ -236,8 +236,33 @@ def test_a_fit_marks_the_configurations_that_the_model_has_seen(shown):
         assert (points.look.label, len(points.x)) == (label, 32)
 
 
-def test_the_potential_lies_between_the_single_best_and_the_virtual_best(shown):
-    assert list(curves(shown, "potential from solvers")) == ["virtual best of 7", "kissat404"]
+def test_the_potential_shows_the_single_best_against_the_field(shown):
+    drawn = panel(shown, "potential from solvers")
+    labels = [look.label for look in drawn.series]
+    assert labels == ["virtual best of 7 (38)", "kissat404 (36)", "6 others"]
+
+
+def test_groups_of_one_number_are_bars_of_one_chart(shown):
+    query = "sbs.score from field by family"
+    drawn = panel(shown, query)
+    assert list(drawn.layers[0].x2) == shown.query(query)["value"]
+    assert drawn.y.names == ["even", "hard", "mine", "plain", "theirs"]
+
+
+def test_a_long_name_of_a_row_is_wrapped_and_not_cut(load):
+    first, second = "delayedFlushOfTheRedoLogAtCommit", "delayedWriteOfTheRedoLogAtCommit"
+    rows = [
+        f"{a},{b},{c},{d},{5 + 5 * a * b}" for a, b, c, d in itertools.product((0, 1), repeat=4)
+    ]
+    kb = load("\n".join([f"{first},{second},c,d,time", *rows]))
+    lines = texts(kb.plot(kb.query("explain(learn)")))
+    assert {f"{first}, when", second} <= set(map(str.strip, lines))
+
+
+def test_a_portfolio_that_gains_nothing_has_one_label(shown):
+    layers = panel(shown, "portfolio(3) from odd").layers
+    (labels,) = (layer for layer in layers if hasattr(layer, "text"))
+    assert list(map(bool, labels.text)) == [True, False, False]
 
 
 def test_boxes_of_mostly_zeros_get_a_linear_axis(load):

@@ -36,15 +36,11 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reporte
     found = findings(answer)
     assert "in release 3" in found["Model"]
     assert next(iter(found)) == "What the options do"
-    assert "in release 3: cache raises time by 4" in found["What the options do"]
-    assert re.search(r"cache raises time by [^;]*: worse", found["What the options do"])
+    assert "in release 3: cache worsens time by 4" in found["What the options do"]
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert re.search(r"with time at 80, has index.* on, and the other", found["Best configuration"])
     assert found["Changes"].startswith("1 release moves the mean time of all configurations by 5%")
-    assert (
-        "configurations with cache have 29% higher values of time than in 1, which is worse"
-        in found["Changes"]
-    )
+    assert "is 29% worse in 3 than in 1 for configurations with cache on." in found["Changes"]
     assert "tool, where revision != 2, 2 releases, 32 configurations" in file.read_text("utf-8")
     queries = re.findall(r'<pre class="query"><code>(.*?)</code>', file.read_text("utf-8"))
     assert len(queries) == 8
@@ -251,7 +247,7 @@ def test_asv_with_two_environments_is_a_history_of_each_unit(asv, tmp_path):
     assert "20 commits" in found["Changes"] and "in 24 jobs" in found["Changes"]
     assert "memory is 100% higher for peakmem_load." in found["Changes in memory"]
     assert "no other problem" in found["Data"] and "24 commits" not in page
-    assert all(text in page for text in ("memory (bytes)", "time_load (variant 2)"))
+    assert all(text in page for text in ("memory (MB)", "time_load (variant 2)"))
     assert ": starts working" in page and ": starts failing" not in page
 
     (clause,) = re.findall(r'For that, add "(.*?)"', html.unescape(page))
@@ -274,8 +270,20 @@ def test_the_worst_family_is_that_in_which_most_is_lost(told):
             result = ("solved", 5) if solver in solvers else ("timeout", 100)
             rows += [(solver, f"{family}{number}", family, *result) for number in range(size)]
     _, page = told("algorithm,instance,family,status,time", rows, cutoff=100)
-    coin = "coin (ranks 4 to 5 shared, 0 of 4 solved where the best solves 4)"
+    coin = "coin (ranks 4 to 5 shared, 0 of 4 solved where the average is 2.4)"
     assert re.search(rf"Worst families: {re.escape(coin)}, niche [^)]*\), tiny \(rank 5", page)
+
+
+def test_a_lead_that_may_be_chance_is_not_also_told_as_certain(told):
+    rows = [
+        (name, f"i{size}", seed, size + place * lead + seed**2)
+        for place, name in enumerate(("tabu", "ga"))
+        for size, lead in ((900, 4), (1200, 12), (600, 2), (3000, 180))
+        for seed in range(3)
+    ]
+    found, _ = told("algorithm,instance,seed,makespan", rows, "using minimize(makespan)")
+    assert re.search(r"median makespan of 1426\S* on average over the inst", found["Ranking"])
+    assert "may be chance" in found["Ranking"] and "resamples" not in found["Ranking"]
 
 
 def test_no_conclusion_is_drawn_from_a_model_with_a_large_error(told):
@@ -312,8 +320,8 @@ def test_a_term_that_only_cancels_another_is_not_told_as_a_change(told):
     ]
     found, page = told("revision,a,b,c,time", rows)
     # No term stands for all configurations, but their mean falls by an eighth.
-    assert "of all configurations by 5% or more: 2 (12% lower, better)." in found["Changes"]
-    assert "configurations with a have 25% lower values of time" in found["Changes"]
+    assert "of all configurations by 5% or more: 2 (12% better)." in found["Changes"]
+    assert "50% better in 2 than in 1 for configurations with a on and b off." in found["Changes"]
     assert "All supported changes (2)" in page
 
 

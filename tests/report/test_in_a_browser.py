@@ -292,6 +292,15 @@ def test_a_report_on_configurations_fits_a_phone(visit):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+def test_two_commits_meet_on_the_benchmarks_that_both_ran(visit):
+    section = visit("nightly", LAPTOP).locator("#any-two-commits")
+    section.locator(".chart").scroll_into_view_if_needed()
+    playwright.expect(section.locator("tbody tr")).to_have_count(3)
+    section.locator("select").last.select_option("23")
+    playwright.expect(section.locator("tbody tr")).to_have_count(2)
+    playwright.expect(section.locator(".reading")).to_contain_text("Both ran 2 of the 3 benchmarks")
+
+
 def test_a_history_on_a_phone(visit, commits):
     page = visit("nightly", PHONE)
     assert f"{commits[12][:10]}: +25" in page.locator("#changes svg").text_content()

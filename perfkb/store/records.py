@@ -56,7 +56,7 @@ class Origin(NamedTuple):
     sha256: str
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Batch:
     """The runs of one file, staged in a workspace.
 

@@ -98,3 +98,23 @@ def test_the_usual_percentile_is_the_time(load):
 def test_a_dry_run_lists_the_signs(kb, write):
     rows = kb.import_(write("tool,file,time\na,i,1\nb,i,2\n"), name="d", dry_run=True).rows
     assert "a header for algorithms" in {row["property"]: row["value"] for row in rows}["signs for"]
+
+
+def test_a_markdown_document_is_its_tables_under_their_headings(read, write):
+    def table(rows):
+        lines = [HEAD.strip(), "---,---", *rows.split()]
+        return "".join(f"| {line.replace(',', ' | ')} |\n" for line in lines)
+
+    prose = "We ran it, twice, on 2 machines where |V| is small.\n\n"
+    text = f"# Results\n\n{prose}## ash\n\n{prose}{table(ASH)}\n## elm\n{table(ELM)}\n# Licence\n"
+    assert read(write(text + prose, "README.md"), cutoff=60).runs == RUNS
+
+
+def test_a_second_number_of_the_run_is_no_measure(read):
+    rows = (
+        f"{threads},{100 + run},{run},{9 / threads + run / 7:.3f}\n"
+        for threads in (1, 2, 4)
+        for run in (1, 2, 3)
+    )
+    found = read("threads,seed,run,time\n" + "".join(rows), reader="configurations")
+    assert found.measures == ["time"]

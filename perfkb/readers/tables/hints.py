@@ -29,7 +29,7 @@ INSTANCE_PART = r"suite|(benchmark )?set|category|family|domain|folder|dir(ector
 INSTANCE_TOO = (
     r"data ?(set)?|test ?(case)?|case|input|query|graph|map|scenario|workload|revision|corpus|"
     r"design|grafo|e?s?cenario|entrada|caso|conjunto|puzzle|formula|application|operation|op|"
-    rf"matrix|image|circuit|network|distribution|pattern|shape|path|bench|{INSTANCE_PART}"
+    rf"prompt|matrix|image|circuit|network|distribution|pattern|shape|path|bench|{INSTANCE_PART}"
 )
 EITHER = r"model\w?|program\w*|system|name|function|label|title"
 """As often an algorithm as an instance."""

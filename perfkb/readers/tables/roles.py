@@ -296,7 +296,8 @@ def _measures(sample: Sample, roles: Roles, instances: list[Column], configured:
 
 def _identifies_rows(column: Column, beside_a_measure: bool) -> bool:
     numbers_rows = column.counts_up and column.is_unique and not is_measured(column)
-    return hints.says(column.header, "id|config id") or (beside_a_measure and numbers_rows)
+    is_named = hints.says(column.header, "id|config id", hints.REPETITION)
+    return is_named or (beside_a_measure and numbers_rows)
 
 
 def _time(

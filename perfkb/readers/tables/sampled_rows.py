@@ -20,6 +20,7 @@ FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
 _DATE = re.compile(
     r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?|[\d./-]{4,10} \d\d?:\d\d.*"
 )
+_UNNAMED = re.compile(r"(?i)column \d+|unnamed: \d+(_level_\d)?|\.\.\.1")
 _MAX_CELLS = 10 * FEW_VALUES
 """Of a column's distinct cells, so many are looked at for words and patterns."""
 _STRAY_WORDS = 3
@@ -135,7 +136,14 @@ class Column:
 
     @property
     def is_unnamed(self) -> bool:
-        return bool(re.fullmatch(r"(?i)column \d+|unnamed: \d+(_level_\d)?|\.\.\.1", self.header))
+        return bool(_UNNAMED.fullmatch(self.header))
+
+    @cached_property
+    def is_first(self) -> bool:
+        """Whether it comes first, but for pandas' row numbers or the margin of a Markdown table."""
+        if self.at != 1 or self.is_unnamed or not _UNNAMED.fullmatch(self.table.header[0]):
+            return self.at == 0
+        return all(map(str.isdigit, self.table.first_cells(0)))
 
     @cached_property
     def is_truth(self) -> bool:

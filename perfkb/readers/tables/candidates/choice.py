@@ -102,7 +102,7 @@ def ranked(scores: dict[Candidate, float], is_guided: bool) -> list[Ranked]:
 
 def _names_files(candidate: Candidate) -> bool:
     instances = candidate.columns["instance"]
-    return len(instances) == 1 and instances[0].at == 0 and instances[0].style == "files"
+    return len(instances) == 1 and instances[0].is_first and instances[0].style == "files"
 
 
 def _plain_readings(ranking: list[Ranked]) -> Iterator[Ranked]:

@@ -13,6 +13,7 @@ from perfkb.readers.tables.candidates.spreads import (
     names_no_algorithm,
 )
 from perfkb.readers.tables.candidates.traits import Trait
+from perfkb.readers.tables.hints import words_of
 from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column
 
 Test = Callable[[Candidate], float]
@@ -125,7 +126,8 @@ def numbers_before_the_time(layout: Candidate) -> bool:
 
 def has_unranked_methods(layout: Candidate) -> bool:
     """Whether columns such as `serial_ms` and `cuda_ms` are measures of one run."""
-    return sum(column.has(traits.is_time_of_a_method) for column in layout.columns["other"]) > 1
+    times = [column for column in layout.columns["other"] if column.has(traits.is_time_of_a_method)]
+    return len({tuple(filter(traits.is_method, words_of(time.header))) for time in times}) > 1
 
 
 def has_cutoff(layout: Candidate) -> bool:

@@ -34,7 +34,7 @@ def possible_keys(sample: Sample, stated: Stated) -> list[Column]:
         if column.varies and not column.has(traits.is_about_runs)
     ]
     numeric = [column for column in sample.columns if column.is_numeric]
-    measured = (c for c in numeric if c.has(traits.is_measured if c.at else traits.is_time))
+    measured = (c for c in numeric if c.has(traits.is_time if c.is_first else traits.is_measured))
     first_result = next((column.at for column in itertools.chain(measured, numeric[-1:])), 0)
 
     def likelihood(column: Column) -> tuple[bool, ...]:
@@ -77,7 +77,7 @@ def _could_be_key(column: Column, first_result: int) -> bool:
         is_remark = column.is_unique or None in column.cells
         return not (is_late and is_remark and not _is_hinted(column))
     is_result = traits.is_continuous(column)
-    if column.at == 0:  # a first column may have any numbers that are whole or in order
+    if column.is_first:  # a first column may have any numbers that are whole or in order
         is_result = bool(column.fractions) and not column.is_sorted
     if column.failures or not column.is_numeric or is_result:
         return False
@@ -92,7 +92,7 @@ def assignments(sample: Sample, possible: list[Column], stated: Stated) -> Itera
     usual = _with_usual_names(sample, stated, fixed)
     fixed |= {column: role for column, role in usual.items() if not column.varies}
     free = list(dict.fromkeys(column for column in [*usual, *possible] if column not in fixed))
-    choices = [_roles_open_to(column, usual) for column in free]
+    choices = [_roles_open_to(sample, column, usual) for column in free]
     for roles in itertools.product(*choices):
         chosen = {column: role for column, role in zip(free, roles, strict=True) if role}
         keys = fixed | chosen
@@ -123,15 +123,21 @@ def _with_usual_names(sample: Sample, stated: Stated, fixed: Keys) -> Keys:
     return usual
 
 
-def _roles_open_to(column: Column, usual: Keys) -> list[str | None]:
+def _roles_open_to(sample: Sample, column: Column, usual: Keys) -> list[str | None]:
     if column in usual:
         return ["algorithm"] if usual[column] == "algorithm" else ["instance", "algorithm"]
     if hints.says(column.header, hints.REPETITION) and not column.fractions:
-        return [None, "repetition"]
+        return [None, "instance" if _numbers_inputs(sample, column) else "repetition"]
     may_count = column.counts_up or hints.mentions(column.header, hints.REPETITION)
     may_count = may_count or hints.says(column.header, hints.REPETITION_TOO)
     may_compete = not (column.is_numeric and traits.is_size(column))
     return [None, *["algorithm"] * may_compete, "instance", *["repetition"] * may_count]
+
+
+def _numbers_inputs(sample: Sample, column: Column) -> bool:
+    """Whether runs that share a number also share the size of their input, which varies."""
+    sizes = [size for size in sample.columns if size.varies and traits.is_size(size)]
+    return not column.is_unique and any(sample.determines([column], size) for size in sizes)
 
 
 def _is_needless(sample: Sample, column: Column, keys: Keys) -> bool:
@@ -150,7 +156,7 @@ def _constant_names(sample: Sample, stated: Stated, keys: Keys) -> Keys:
             continue
         if hints.says(column.header, hints.ALGORITHM_TOO) and not sample.table.request.algorithm:
             role = "algorithm"
-        elif column.style == "files" or (sample.size == 1 and column.at == 0):
+        elif column.style == "files" or (sample.size == 1 and column.is_first):
             role = "instance"
         else:
             continue

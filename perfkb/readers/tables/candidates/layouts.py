@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from perfkb.errors import some
@@ -26,6 +26,7 @@ class Candidate:
     """
 
     sample: Sample
+    stated: Stated
     possible: list[Column]
     keys: Keys
     spread: Spread | None = None
@@ -60,13 +61,8 @@ class Candidate:
             if column not in taken and not self.sample.determines(telling, column)
         ]
         taken.update(self.spread.totals if self.spread else ())
-        stated = self.sample.table.request.columns
-        explained = {name for name, role in stated.items() if role.kind in ("attribute", "ignore")}
-        parts["other"] = [
-            column
-            for column in self.sample.columns
-            if column not in taken and column.header not in explained
-        ]
+        taken.update(c for c, role in self.stated.items() if role.kind in ("attribute", "ignore"))
+        parts["other"] = [column for column in self.sample.columns if column not in taken]
         del parts["other"][MAX_COMPARED:-MAX_COMPARED]
         return parts
 
@@ -123,7 +119,7 @@ def candidates_of(sample: Sample, stated: Stated, request: Request) -> list[Cand
     possible = possible_keys(sample, stated)
     candidates = []
     for keys in sweeps_of(sample, possible, stated):
-        sweep = Candidate(sample, possible, keys)
+        sweep = Candidate(sample, stated, possible, keys)
         first, *others = sweep.columns["option"] or [c for c in keys if keys[c] == "option"]
         is_list_of_names = not others and (traits.is_text(first) or traits.says_algorithm(first))
         is_sweep = not is_list_of_names and (first.varies or sample.size == 1)
@@ -133,13 +129,12 @@ def candidates_of(sample: Sample, stated: Stated, request: Request) -> list[Cand
     if not has_options and request.reader != "configurations":
         spreads = _spreads(sample, stated, request)
         for keys in assignments(sample, possible, stated):
-            candidates += _long_and_wide(Candidate(sample, possible, keys), spreads, stated)
+            candidates += _long_and_wide(Candidate(sample, stated, possible, keys), spreads)
     return [candidate for candidate in candidates if fits(candidate, stated, request)]
 
 
-def _long_and_wide(long: Candidate, spreads: list[Spread], stated: Stated) -> Iterator[Candidate]:
-    sample, keys = long.sample, long.keys
-    request = sample.table.request
+def _long_and_wide(long: Candidate, spreads: list[Spread]) -> Iterator[Candidate]:
+    keys, stated, request = long.keys, long.stated, long.sample.table.request
     algorithms = [column for column in long.columns["algorithm"] if column not in stated]
     spreads = [spread for spread in spreads if spread.members.keys().isdisjoint(keys)]
     is_described = any(role.of for role in stated.values())
@@ -147,11 +142,11 @@ def _long_and_wide(long: Candidate, spreads: list[Spread], stated: Stated) -> It
         for across in NAMING if len(spread.names) > 1 or is_described else ():
             if _can_name(spread, across, long, stated):
                 own = {c: r for c, r in keys.items() if c.varies or r != across or c in stated}
-                yield Candidate(sample, long.possible, own, spread, across)
+                yield replace(long, keys=own, spread=spread, across=across)
 
     lone = [spread for spread in spreads if _is_only_result(spread, long, stated)]
     if lone and request.reader != "long" and "algorithm" not in keys.values():
-        yield Candidate(sample, long.possible, keys, lone[0], "algorithm")
+        yield replace(long, spread=lone[0], across="algorithm")
     are_settings = algorithms and all(
         (column.is_numeric or column.is_truth) and not traits.says_algorithm(column)
         for column in keys
@@ -160,7 +155,7 @@ def _long_and_wide(long: Candidate, spreads: list[Spread], stated: Stated) -> It
     if not are_settings or request.reader or algorithms != long.columns["algorithm"]:
         yield long
     elif any(map(traits.is_no_workload, long.columns["instance"])):  # else it is among the sweeps
-        yield Candidate(sample, long.possible, keys | dict.fromkeys(algorithms, "option"))
+        yield replace(long, keys=keys | dict.fromkeys(algorithms, "option"))
 
 
 def _can_name(spread: Spread, across: str, long: Candidate, stated: Stated) -> bool:
@@ -178,7 +173,7 @@ def _is_only_result(spread: Spread, long: Candidate, stated: Stated) -> bool:
     first, *others = spread.members
     if others or hints.names_a_quantity(first.header) or hints.mentions(first.header, hints.TIME):
         return not others and first in stated
-    if first not in stated and (first.is_unnamed or len(long.keys) > 1 or first.at == 0):
+    if first not in stated and (first.is_unnamed or len(long.keys) > 1 or first.is_first):
         return False
     return all(
         column is first or column in stated or hints.says(column.header, hints.PROPERTY, "m")

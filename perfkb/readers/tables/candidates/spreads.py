@@ -83,6 +83,12 @@ class Spread:
         return pvariance(map(fmean, zip(*logs, strict=True))), pvariance(map(fmean, logs))
 
     @property
+    def gaps(self) -> float:
+        """The share of the pairs of a name and a field that have no column."""
+        fields = {role.kind for role in self.members.values()}
+        return 1 - len(self.members) / (len(self.names) * len(fields))
+
+    @property
     def columns_agree(self) -> bool:
         """Whether the rivals differ far less than the rows do, as repetitions would."""
         return 0 < _ALIKE * self.variances[0] < self.variances[1]

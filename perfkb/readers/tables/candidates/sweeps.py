@@ -28,7 +28,7 @@ def sweeps_of(sample: Sample, possible: list[Column], stated: Stated) -> Iterato
         elif _names_instances(column, possible):
             fixed[column] = "instance"
     instances = [column for column in fixed if fixed[column] == "instance"]
-    free = [column for column in free if column not in fixed]
+    free = [c for c in free if c not in fixed and not hints.says(c.header, hints.REPETITION)]
     if any(map(traits.is_no_workload, instances)):
         free = [c for c in free if not c.varies or not sample.determines(instances, c)]
 

@@ -57,7 +57,7 @@ def is_own_result(column: Column) -> bool:
 
 def may_be_result(column: Column) -> bool:
     is_explained = hints.mentions(column.header, hints.PROPERTY, hints.DERIVED, "best|gap")
-    return column.is_numeric and not is_explained
+    return column.is_numeric and column.varies and not is_explained and not is_chosen(column)
 
 
 def is_any(column: Column) -> bool:
@@ -69,11 +69,15 @@ def is_text(column: Column) -> bool:
 
 
 def is_first(column: Column) -> bool:
-    return column.at == 0
+    return column.is_first
 
 
 def may_name_either(column: Column) -> bool:
     return column.style == "words" and hints.says(column.header, hints.EITHER)
+
+
+def names_agents(column: Column) -> bool:
+    return column.is_text and hints.mentions(column.header, hints.AGENT)
 
 
 def is_long_list(column: Column) -> bool:
@@ -91,7 +95,7 @@ def is_marked(column: Column) -> bool:
 
 
 def names_rows(column: Column) -> bool:
-    return column.at == 0 and column.is_unique and not column.fractions
+    return column.is_first and column.is_unique and not column.fractions
 
 
 def says_algorithm(column: Column) -> bool:
@@ -166,10 +170,10 @@ def is_round(column: Column) -> bool:
     step = 0 if column.fractions else math.gcd(*map(int, column.values))
     if step > 1 and len(column.counts) > 2 and max(map(abs, column.values)) <= FEW_VALUES * step:
         return True
+    significant = (cell.replace(".", "").strip("0") for cell in column.counts)
     return all(
-        len(cell.replace(".", "").strip("0")) <= _ROUND_DIGITS
-        or (cell.isdecimal() and int(cell).bit_count() == 1)
-        for cell in column.counts
+        len(digits) <= _ROUND_DIGITS or (digits.isdecimal() and int(digits).bit_count() == 1)
+        for digits in significant
     )
 
 

@@ -32,6 +32,7 @@ from perfkb.store.workspace import DatabaseError, Workspace
 _QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
 _MARKDOWN = re.compile(r"\*\*([^*|\n]+)\*\*|`([^`|\n]+)`|\[([^\[\]|\n]+)\]\([^()|\n]*\)")
 """Bold text, code and links."""
+_PIPED_ROW = re.compile(r"^[> ]*\|.*\|", re.MULTILINE)
 _QUOTED_ROW = re.compile(r"^> *(?=\|)", re.MULTILINE)
 _ALIGNMENT = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
 """A quoted cell, or the spaces that line up columns."""
@@ -57,6 +58,8 @@ def read_delimited(
     if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
         start = "\n" + start[said.end() :]
         delimiter = delimiter or said[1]
+    if name.lower().endswith(".md") and _PIPED_ROW.search(start):
+        start, delimiter = _without_prose(start), "|"
     delimiter = delimiter or _delimiter(start)
     blocks = itertools.chain([start], blocks)
     if request.rows:
@@ -88,6 +91,20 @@ def read_delimited(
 
     table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
     return replace(table, titles=header.titles, delimiter=delimiter)
+
+
+def _without_prose(document: str) -> str:
+    """Return the tables of a Markdown document, each with its heading. No line is moved."""
+    lines = document.split("\n")
+    lacks_heading = False
+    for at, line in reversed(list(enumerate(lines))):
+        if _PIPED_ROW.match(line):
+            lacks_heading = True
+        elif lacks_heading and (heading := re.match(r"[> ]*#+ +([^|]+)$", line)):
+            lines[at], lacks_heading = heading[1], False
+        else:
+            lines[at] = ""
+    return "\n".join(lines)
 
 
 def _only(picked: list[range], blocks: Iterable[str]) -> Iterator[str]:

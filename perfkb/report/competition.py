@@ -10,10 +10,11 @@ from perfkb.answers.cells import cell_text, printable
 from perfkb.answers.presentation import CURVES
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import abbreviated, spell_value
+from perfkb.questions.algorithms.commit_order import commits_of
 from perfkb.questions.algorithms.outcomes import outcomes_of
 from perfkb.report import families, scatter, style
 from perfkb.report.curves import offered_of
-from perfkb.report.further_sections import mean_ranks
+from perfkb.report.further_sections import mean_ranks, winners_of
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section
 from perfkb.report.wording import MAX_ROWS, listed, only_first, with_unit
@@ -69,7 +70,7 @@ def _ranking(inquiry: Inquiry, ranking: Answer, strengths: Mapping[str, list[str
         count = f" and {round(row['solved'], 2):,} of {instances:,} instances solved"
         return count if counts_tell else ""
 
-    winners = [row["algorithm"] for row in ranking if row["rank"] == 1]
+    winners = winners_of(ranking)
     result = f"{score(ranking[0])} ({'higher' if criterion.score_rises else 'lower'} is better)"
     if not any(ranking["solved"]):
         findings = [f"No {inquiry.algorithm} solves anything."]
@@ -176,16 +177,19 @@ def any_two(
     chart, picker = scatter.Square(inquiry.selection, outcomes).blank()
     inquiry = inquiry.with_clause("missing", "drop") if outcomes.absent else inquiry
     picker |= {"clauses": inquiry.ending, "rival": rival, "noun": inquiry.instance}
+    commits = commits_of(inquiry.selection) if rival == "next" else {}
+    shown = [commits.get(name, name) for name in offered]
+    labels = style.labels(map(abbreviated, shown))
     picker["algorithms"] = [
         {
-            "name": printable(name),
+            "name": printable(own),
             "label": label,
             "spelled": spell_value(name),
             "axis": f"{label}: {with_unit(outcomes.measure)}",
             "values": scatter.exact(outcomes.values[name]),
             "absent": outcomes.absent.get(name, []),
         }
-        for name, label in zip(offered, style.labels(map(abbreviated, offered)), strict=True)
+        for name, own, label in zip(offered, shown, labels, strict=True)
     ]
     query = f"compare({spell_value(offered[0])}, {spell_value(offered[1])}) {inquiry.ending}"
     basis, which = inquiry.worded(caption(outcomes.basis)), "best" if rival == "first" else "last"

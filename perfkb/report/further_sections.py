@@ -45,7 +45,7 @@ def other_measures(selection: Selection) -> list[Measure]:
     return sorted(measures, key=lambda measure: measure.is_assumed)
 
 
-def _winners(ranking: Answer) -> list[str]:
+def winners_of(ranking: Answer) -> list[str]:
     return [row["algorithm"] for row in ranking if row["rank"] == 1]
 
 
@@ -63,7 +63,7 @@ def mean_ranks(inquiry: Inquiry) -> Iterator[Section]:
     subject = f"{listed(leaders)} {agreeing(leaders, 'has', 'have')}"
     among = counted(instances, inquiry.instance)
     findings = [f"{subject} the best mean rank on {among}, {best:.2f}."]
-    winners = _winners(inquiry.part("rank").table)
+    winners = winners_of(inquiry.part("rank").table)
     if winners and not set(winners) & set(leaders):
         findings.append(
             f"The mean and the ranks disagree: the mean favours {listed(winners)}, "
@@ -101,7 +101,7 @@ def progress(inquiry: Inquiry) -> Iterator[Section]:
         return
     criterion = f"primal_integral({spell_name(traces.of().measure)})"
     part = inquiry.with_clause("using", criterion).part("rank")
-    findings, leaders = [], _winners(part.table)
+    findings, leaders = [], winners_of(part.table)
     if len(leaders) < len(part.table):
         findings.append(
             f"{listed(leaders)} {agreeing(leaders, 'has', 'have')} the lowest primal integral, "

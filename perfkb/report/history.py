@@ -100,14 +100,17 @@ def of_its_unit(inquiry: Inquiry) -> Inquiry:
 
 def _one_machine(inquiry: Inquiry) -> str:
     """Say why no two commits are compared, with the clause for the machine of the last job."""
-    selection, conditions = inquiry.selection, []
+    selection, settings = inquiry.selection, {}
     for name in filter(selection.dataset.fields_of("algorithm").get, SETTINGS):
         *earlier, last = selection.described("algorithm", name).values()
-        if set(earlier) - {last} and name != "host":
-            conditions.append(f"{name} = {spell_value(last)}")
+        if set(earlier) - {last}:
+            settings[name] = last
+    if "machine" in settings:
+        settings.pop("host", None)  # the real name, which a page does not publish
+    clause = " and ".join(f"{name} = {spell_value(value)}" for name, value in settings.items())
     return (
         f"No two {inquiry.algorithm}s are compared as wholes, since some ran on several machines "
-        f'or in several environments. For that, add "among {" and ".join(conditions)}".'
+        f'or in several environments. For that, add "among {clause}".'
     )
 
 

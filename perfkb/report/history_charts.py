@@ -1,7 +1,6 @@
 """A history: each benchmark's values over the commits, with its steps marked."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from perfkb.questions.algorithms.timelines import Timeline, Timelines, timelines
 from perfkb.questions.selection import Selection
 from perfkb.report import axes, style
 from perfkb.report.drawing import Drawing
-from perfkb.report.lasting_changes import event_of
+from perfkb.report.lasting_changes import by_benchmark, event_of
 from perfkb.report.plot import Axis, Labels, Layer, Line, Panel, Plot, Points, Segments
 from perfkb.report.wording import INSTANCE_LENGTH, only_first, other_names, short_names, with_unit
 
@@ -64,14 +63,12 @@ def single_histories(
     x = Axis(found.along, names=style.labels(map(abbreviated, commits), 14), sparse=True)
     judged = {tuple(own.timeline.names.values()): own for own in judge(found)}
     labels, units = short_names(selection), other_names(selection, "instance", ["unit"])
-    by_benchmark = defaultdict(list)
-    for step in steps:
-        by_benchmark[tuple(step.get(name, "") for name in found.timelines[0].names)].append(step)
-    for key in list(by_benchmark if only_changed else by_benchmark | judged):
+    rows = by_benchmark(steps, found)
+    for key in rows if only_changed else rows | judged:
         if key in judged:
             title = name_of(judged[key].timeline, labels)
             (unit,) = units.get(str(key[0]), [""])
-            yield _chart(title, judged[key], by_benchmark[key], x, found.measure, unit)
+            yield _chart(title, judged[key], rows.get(key, []), x, found.measure, unit)
 
 
 def _chart(title: str, judged: Judged, steps: list[Row], x: Axis, measure: str, unit: str) -> Plot:

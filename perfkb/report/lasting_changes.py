@@ -14,6 +14,7 @@ from perfkb.answers.answer import Row
 from perfkb.questions.algorithms.steps import name_of
 from perfkb.questions.algorithms.timelines import Timeline, Timelines
 from perfkb.report.wording import agreeing, listed, percentage
+from perfkb.store.records import Value
 
 Event = Literal["moves", "leaves zero", "starts failing", "runs again", "starts working"]
 Fate = Literal["in force", "undone", "a return", "discontinued"]
@@ -46,16 +47,21 @@ class Step(NamedTuple):
 
 def steps_of(rows: Sequence[Row], found: Timelines, labels: Mapping[str, str]) -> list[Step]:
     """Return the regressions in force first, then the improvements, each largest first."""
-    by_benchmark = defaultdict(list)
-    for row in sorted(rows, key=lambda row: -row["age"]):
-        by_benchmark[tuple(row[name] for name in found.timelines[0].names)].append(row)
+    timelines = {tuple(timeline.names.values()): timeline for timeline in found.timelines}
     steps: list[Step] = []
-    for timeline in found.timelines:
-        own = by_benchmark[tuple(timeline.names.values())]
-        steps += _steps(own, timeline, len(found.commits), name_of(timeline, labels))
+    for key, own in by_benchmark(sorted(rows, key=lambda row: -row["age"]), found).items():
+        steps += _steps(own, timelines[key], len(found.commits), name_of(timelines[key], labels))
     return sorted(
         steps, key=lambda step: (step.fate != "in force", step.loss <= 0, -abs(step.loss))
     )
+
+
+def by_benchmark(rows: Iterable[Row], found: Timelines) -> dict[tuple[Value, ...], list[Row]]:
+    """Group the rows of `steps` by the names of their timeline."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row.get(name, "") for name in found.timelines[0].names)].append(row)
+    return groups
 
 
 def _steps(rows: Sequence[Row], timeline: Timeline, commits: int, name: str) -> Iterator[Step]:

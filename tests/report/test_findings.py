@@ -215,7 +215,8 @@ def test_an_ended_series_and_the_end_of_a_dip_are_no_regressions_in_force(told):
 def asv(tmp_path_factory):
     """From the 11th of 20 commits on, `peakmem_load` takes more memory, and `time_new` works.
 
-    Every fifth commit is also measured in an environment in which `time_new` always fails.
+    Every fifth commit is also measured in an environment in which `time_new` always fails,
+    and which alone has `time_legacy`.
     """
     folder = tmp_path_factory.mktemp("asv")
     for number, environment in itertools.product(range(20), ("old", "py3.12")):
@@ -227,6 +228,8 @@ def asv(tmp_path_factory):
             "time_new": [[2] if works else None, [], "cccc3333"],
             "peakmem_load": [[2e6 if number >= 10 else 1e6], [], "dddd4444"],
         }
+        if environment == "old":
+            results["time_legacy"] = [[1], [], "eeee5555"]
         document = {
             "commit_hash": hashlib.sha1(bytes([number])).hexdigest(),
             "env_name": environment,

@@ -119,7 +119,9 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
         has_levels = len(column.counts) <= 2 * most
         describes_row = bool(runs.having("instance")) and runs.roles[column.at].kind == "attribute"
         counts_up = column.counts_up and not hints.mentions(column.header, _ROW_NUMBER)
-        if most > 1 and (has_levels or describes_row or counts_up or column.is_text):
+        is_early = column.at < min(runs.measures, default=0)
+        is_named = column.is_text or (is_early and hints.names_a_key(column.header))
+        if most > 1 and (has_levels or describes_row or counts_up or is_named):
             raise _may_be_a_key(runs, column)
     if may_restart and guessed != [HEADERS] and not runs.table.request.is_traced:
         choice = as_role(guessed, "attribute", "each row is another repetition")

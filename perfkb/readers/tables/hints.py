@@ -36,10 +36,10 @@ EITHER = r"model\w?|program\w*|system|name|function|label|title"
 AGENT = r"\w{4,}(er|or)"
 """Words such as `parser` and `allocator`."""
 REPETITION = (
-    r"repetition|rep|repeat|replicate|replica(tion)?|run|trial|attempt|seed|repeti\w+o|"
+    r"repetition|repl?|repeat|replicate|replica(tion)?|run|trial|attempt|seed|repeti\w+o|"
     r"execution|repeticion|execucao|ejecucion|semilla|semente|wiederholung"
 )
-REPETITION_TOO = r"iteration|iter|iteracao|iteracion|fold|round|rodada|sample|epoch"
+REPETITION_TOO = r"iteration|iter|iteracao|iteracion|fold|round|cycle|rodada|sample|epoch"
 OPTION = (
     r"(n|nb|num)?(threads?|cores|procs?|workers|cpus|gpus)|process(e|or|o|ore)s|procesos|ranks|n?p|"
     r"clients|concurrency|parallelism|hilos|потоки|level|batch|block(size)?|chunk|buffer|cache|"

@@ -22,6 +22,7 @@ _CODES = ({"0", "10", "20", "30"}, {"-1", "0", "1"})
 _AGREEMENT = 0.9
 _MIN_AGREEING = 4
 _PRECISE_DIGITS = 6
+_MOST_MARKS = 3
 
 
 def having(roles: Mapping[int, Role], *kinds: str) -> list[int]:
@@ -382,7 +383,13 @@ def _could_be_times(numeric: list[Column]) -> list[Column]:
     vague = [
         column for column in numeric if hints.says(column.header, r"cpu|value|result|par ?\d*")
     ]
-    fractional = [column for column in [*unnamed, *vague] if column.fractions > 1 - NEARLY_ALL]
+    possible = [column for column in [*unnamed, *vague] if not _has_negative_values(column)]
+    fractional = [column for column in possible if column.fractions > 1 - NEARLY_ALL]
     if len(fractional) == 1:
         return fractional
-    return [*fractional, *(column for column in [*unnamed, *vague] if column not in fractional)]
+    return [*fractional, *(column for column in possible if column not in fractional)]
+
+
+def _has_negative_values(column: Column) -> bool:
+    """Whether it has more negative numbers than would serve as marks of failure."""
+    return len({value for value in column.values if value < 0}) > _MOST_MARKS

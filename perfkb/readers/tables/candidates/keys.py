@@ -39,7 +39,9 @@ def possible_keys(sample: Sample, stated: Stated) -> list[Column]:
 
     def likelihood(column: Column) -> tuple[bool, ...]:
         is_early = column.at < first_result
-        return (_is_hinted(column) and is_early, is_early, _is_hinted(column), column.is_text)
+        is_hinted, is_planned = _is_hinted(column), column.has(traits.is_balanced)
+        is_likely = is_early and (is_hinted or is_planned)
+        return (is_likely, is_early, is_planned or column.is_text, is_hinted, column.is_text)
 
     keys = [column for column, role in stated.items() if role.kind in KEYS]
     found: list[Column] = []

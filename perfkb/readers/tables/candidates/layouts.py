@@ -51,14 +51,16 @@ class Candidate:
                 parts[role].append(column)
         taken = {*self.keys, *(self.spread.members if self.spread else ())}
         parts["rival"] = self.spread.rivals if self.spread else []
-        # An identifier of each run would explain any difference between runs.
+        # A run's number explains no name, and one that never repeats would explain anything.
         telling = [
             key for key, role in self.keys.items() if role != "repetition" or not key.is_unique
         ]
+        naming = [key for key, role in self.keys.items() if role != "repetition"]
         parts["unused"] = [
             column
             for column in self.possible
-            if column not in taken and not self.sample.determines(telling, column)
+            if column not in taken
+            and not self.sample.determines(naming if column.is_text else telling, column)
         ]
         taken.update(self.spread.totals if self.spread else ())
         taken.update(c for c, role in self.stated.items() if role.kind in ("attribute", "ignore"))
@@ -148,7 +150,8 @@ def _long_and_wide(long: Candidate, spreads: list[Spread]) -> Iterator[Candidate
     if lone and request.reader != "long" and "algorithm" not in keys.values():
         yield replace(long, spread=lone[0], across="algorithm")
     are_settings = algorithms and all(
-        (column.is_numeric or column.is_truth) and not traits.says_algorithm(column)
+        (column.is_numeric or column.is_truth)
+        and not (traits.says_algorithm(column) or traits.suggests_algorithm(column))
         for column in keys
         if keys[column] == "algorithm"
     )

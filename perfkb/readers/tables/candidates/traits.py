@@ -17,6 +17,7 @@ Trait = Callable[[Column], bool]
 
 _ROWS_PER_LEVEL = 4
 _ROUND_DIGITS = 2
+_UNEVEN = 3
 _HASH = re.compile(r"[0-9a-f]+|\w*\d\w*")
 
 
@@ -116,6 +117,8 @@ def _is_amount(column: Column) -> bool:
 
 def suggests_algorithm(column: Column) -> bool:
     words = (hints.ALGORITHM, hints.ALGORITHM_TOO, hints.ALGORITHM_PART)
+    if column.counts_up and column.has(is_balanced):  # numbers may stand for the solvers
+        return hints.mentions(column.header, hints.ALGORITHM)
     return column.is_text and hints.mentions(column.header, *words)
 
 
@@ -150,7 +153,12 @@ def numbers_runs(column: Column) -> bool:
 
 
 def is_time(column: Column) -> bool:
-    return column.is_numeric and (hints.names_a_time(column.header) or column.has_time_units)
+    is_named = hints.names_a_time(column.header) and not column.is_truth
+    return column.is_numeric and (is_named or column.has_time_units)
+
+
+def is_the_time(column: Column) -> bool:
+    return column.is_numeric and vocabulary.key(column.header) in vocabulary.TIME
 
 
 def has_unit(column: Column) -> bool:
@@ -161,6 +169,25 @@ def has_unit(column: Column) -> bool:
 def has_levels(column: Column) -> bool:
     """Whether each value comes several times, as a setting's does."""
     return _ROWS_PER_LEVEL * len(column.counts) <= len(column.cells)
+
+
+def is_balanced(column: Column) -> bool:
+    """Whether all its values come equally often, which a plan brings about and chance does not."""
+    frequencies = set(column.counts.values())
+    return len(column.counts) > 1 and len(frequencies) == 1 and min(frequencies) > 2
+
+
+def is_uneven(column: Column) -> bool:
+    """Whether some of its values come far more often than others."""
+    frequencies = column.counts.values()
+    return bool(frequencies) and max(frequencies) > _UNEVEN * min(frequencies)
+
+
+def is_identifier(column: Column) -> bool:
+    """Whether it numbers things, as `puzzleID` or a long count from 1 does."""
+    is_named = hints.words_of(column.header)[-1:] == ("id",)
+    is_long_count = column.counts_up and len(column.counts) > FEW_VALUES
+    return column.is_numeric and (is_named or is_long_count) and not numbers_runs(column)
 
 
 def is_round(column: Column) -> bool:
@@ -187,7 +214,7 @@ def is_chosen(column: Column) -> bool:
 
 
 def is_irregular(column: Column) -> bool:
-    return column.is_numeric and not is_round(column)
+    return column.is_numeric and not is_round(column) and not is_identifier(column)
 
 
 def is_unique_number(column: Column) -> bool:

@@ -62,3 +62,14 @@ def test_what_a_program_printed_names_nothing(read, header, quiet):
         ("b", "i", "crash"),
         ("c", "i", "solved"),
     ]
+
+
+def test_the_faster_runs_are_offered_as_the_solved_ones_though_they_are_fewer(kb, write):
+    rows = [
+        f"{solver},p{n},{1.5 + n if n < limit else 600.25},{n < limit}\n"
+        for solver, limit in (("ash", 2), ("elm", 3))
+        for n in range(8)
+    ]
+    with pytest.raises(Unclear) as unclear:
+        kb.import_(write("solver,instance,time,closed\n" + "".join(rows)), name="d")
+    assert unclear.value.offers[0].options["columns"] == {"closed": "solved"}

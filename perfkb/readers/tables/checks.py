@@ -176,7 +176,7 @@ def _check_explained(runs: Runs, column: Column) -> None:
     is_lone_mark = None in counts and len(words) == 1 and not column.is_truth
     if not is_lone_mark and any(runs.depends_on(name, column.at, solved) for name in owners):
         return
-    raise _may_mark_failures(column, counts)
+    raise _may_mark_failures(runs, column, counts)
 
 
 def _could_mark_failures(column: Column) -> bool:
@@ -188,15 +188,25 @@ def _could_mark_failures(column: Column) -> bool:
     return has_few_words and column.style == "words" and not hints.names_a_key(column.header)
 
 
-def _may_mark_failures(column: Column, counts: dict[str | None, int]) -> Doubt:
+def _likely_success(runs: Runs, column: Column, counts: dict[str | None, int]) -> bool:
+    """Return the truth value whose runs are far faster, or else the commoner one."""
+    likeliest = max(counts, key=counts.__getitem__)
+    for time in runs.having("time"):
+        typical = f"median({runs.measures[time]})"
+        (fastest, low), *_, (_, high) = runs.table.select(
+            f"c{column.at}, {typical}", "group by 1 order by 2"
+        )
+        if high and high > _FAR_BEYOND * low:
+            likeliest = fastest
+    return vocabulary.TRUTH.get((likeliest or "").lower(), False)
+
+
+def _may_mark_failures(runs: Runs, column: Column, counts: dict[str | None, int]) -> Doubt:
     header = column.header
     choices = [as_role([header], "attribute", f"'{header}' marks no failure", cost=0.5)]
     if column.is_truth:
-        trues = sum(
-            count for word, count in counts.items() if word and vocabulary.TRUTH.get(word.lower())
-        )
-        mostly_true = 2 * trues >= sum(counts.values())
-        solved_cost, failed_cost = (0.0, 1.5) if mostly_true else (1.5, 0.0)
+        is_success = _likely_success(runs, column, counts)
+        solved_cost, failed_cost = (0.0, 1.5) if is_success else (1.5, 0.0)
         choices.append(as_role([header], "solved", f"a run failed unless '{header}'", solved_cost))
         choices.append(as_role([header], "failed", f"a run failed if '{header}'", failed_cost))
     else:

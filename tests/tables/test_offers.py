@@ -150,3 +150,17 @@ def test_an_uneven_row_with_its_cells_in_place_is_offered_as_ragged(read, row):
 def test_a_share_of_the_time_is_no_time(read):
     text = "solver,instance,Time (%),Time (ms)\nash,a,25.5,1500\nelm,a,74.5,4500\n"
     assert [run[3] for run in read(text).runs] == [1.5, 4.5]
+
+
+def test_numbers_noted_beside_a_spreadsheets_table_are_offered_as_remarks(read):
+    text = "solver,instance,time,\nash,a,1.5,\nash,b,2.5,2.0\nelm,a,3.5,\nelm,b,4.5,\nelm,c,1,\n"
+    with pytest.raises(PerfkbError) as refused:
+        read(text)
+    assert "--ragged" in refused.value.hint
+    assert [run[3] for run in read(text, ragged=True).runs] == [1.5, 2.5, 3.5, 4.5, 1]
+
+
+def test_decimals_in_a_spreadsheets_spare_column_are_no_remark(read):
+    with pytest.raises(PerfkbError) as refused:
+        read("solver,instance,time,\nash,a,1.5,\nash,b,2,5\nelm,a,3.5,\nelm,b,4.5,\n")
+    assert "line 3" in refused.value.place and "--ragged" not in refused.value.hint

@@ -130,6 +130,11 @@ def has_unranked_methods(layout: Candidate) -> bool:
     return len({tuple(filter(traits.is_method, words_of(time.header))) for time in times}) > 1
 
 
+def has_one_total(layout: Candidate) -> bool:
+    """Whether a single column is a total time, so that the other times are its parts."""
+    return sum(column.has(traits.is_total_time) for column in layout.sample.columns) == 1
+
+
 def has_cutoff(layout: Candidate) -> bool:
     return layout.sample.table.request.cutoff is not None
 

@@ -51,22 +51,25 @@ class Candidate:
                 parts[role].append(column)
         taken = {*self.keys, *(self.spread.members if self.spread else ())}
         parts["rival"] = self.spread.rivals if self.spread else []
-        # A run's number explains no name, and one that never repeats would explain anything.
-        telling = [
-            key for key, role in self.keys.items() if role != "repetition" or not key.is_unique
-        ]
-        naming = [key for key, role in self.keys.items() if role != "repetition"]
-        parts["unused"] = [
-            column
-            for column in self.possible
-            if column not in taken
-            and not self.sample.determines(naming if column.is_text else telling, column)
-        ]
+        parts["unused"] = [c for c in self.possible if c not in taken and not self._follows(c)]
         taken.update(self.spread.totals if self.spread else ())
         taken.update(c for c, role in self.stated.items() if role.kind in ("attribute", "ignore"))
         parts["other"] = [column for column in self.sample.columns if column not in taken]
         del parts["other"][MAX_COMPARED:-MAX_COMPARED]
         return parts
+
+    def _follows(self, column: Column) -> bool:
+        """Whether the keys determine a column.
+
+        A run's number explains no name that comes again. If it never repeats, it explains nothing.
+        """
+        is_name = column.is_text and not column.is_unique
+        telling = [
+            key
+            for key, role in self.keys.items()
+            if role != "repetition" or not (key.is_unique or is_name)
+        ]
+        return self.sample.determines(telling, column)
 
     @property
     def has_rivals(self) -> bool:

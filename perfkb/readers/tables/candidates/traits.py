@@ -112,7 +112,8 @@ def _is_amount(column: Column) -> bool:
     """Whether it has numbers under a header such as `file (bytes)`, `instances` or `numInst`."""
     header = column.header
     is_count = header.endswith("s") or hints.words_of(header)[:1] == ("num",)
-    return column.is_numeric and (is_count or bool(split_unit(header)[1]))
+    is_numbering = column.counts_up and column.has(is_balanced)
+    return column.is_numeric and not is_numbering and (is_count or bool(split_unit(header)[1]))
 
 
 def suggests_algorithm(column: Column) -> bool:
@@ -159,6 +160,11 @@ def is_time(column: Column) -> bool:
 
 def is_the_time(column: Column) -> bool:
     return column.is_numeric and vocabulary.key(column.header) in vocabulary.TIME
+
+
+def is_total_time(column: Column) -> bool:
+    words = hints.words_of(column.header)
+    return "total" in words and ("t" in words or is_time(column))
 
 
 def has_unit(column: Column) -> bool:

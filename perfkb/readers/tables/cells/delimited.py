@@ -263,7 +263,12 @@ def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
 
 
 def _has_shifted_cells(text: Text, width: int) -> bool:
-    """Whether a long row has a number past the header, or where the first whole rows have text."""
+    """Whether a long row has a number past the header, or where the first whole rows have text.
+
+    A spreadsheet pads the header for the notes beside a table. Only decimals show a shift there.
+    """
+    above = itertools.takewhile(lambda row: row.line <= text.skip, _read(text.path, text.delimiter))
+    padded = max((len(row.cells) for row in above), default=0)
 
     def body() -> Iterator[list[str]]:
         rows = (row for row in _read(text.path, text.delimiter) if row.line > text.skip)
@@ -278,10 +283,12 @@ def _has_shifted_cells(text: Text, width: int) -> bool:
     ]
     numeric = {column for column, cell in filled if spelling_of(cell)}
     textual = {column for column, _ in filled} - numeric
-    return any(
-        spelling_of(cell)
-        for cells in body()
-        if any(cells[width:])
-        for column, cell in enumerate(cells)
-        if column >= width or column in textual
-    )
+
+    def is_shifted(cells: list[str]) -> bool:
+        if len(cells) == padded and not cells[width].isdigit():
+            cells = cells[:width]
+        return any(
+            spelling_of(cell) for at, cell in enumerate(cells) if at >= width or at in textual
+        )
+
+    return any(is_shifted(cells) for cells in body() if any(cells[width:]))

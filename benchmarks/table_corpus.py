@@ -5,6 +5,9 @@ OWNER/REPOSITORY:PATH, the `flags` to import it with, and its numbers of `algori
 `instances`. `best` is a part of one algorithm's name. `also` may list other valid pairs of numbers,
 `options` may count those of a sweep, and `keys` may list the places of the columns that tell rows
 apart. `"asked": false` makes the fit insist on no question.
+
+table_labels/ has the model-labelled manifests of the present fit, without the tables. To use one,
+copy its folder, and save each `source` at its `commit` under the name in `file`.
 """
 
 import json

@@ -14,7 +14,7 @@ from perfkb.readers.tables.candidates.spreads import (
 )
 from perfkb.readers.tables.candidates.traits import Trait
 from perfkb.readers.tables.hints import words_of
-from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column
+from perfkb.readers.tables.sampled_rows import Column
 
 Test = Callable[[Candidate], float]
 _FIRST_KEYS = 12
@@ -197,16 +197,6 @@ def unevenness(layout: Candidate) -> float:
 def nameless_measures(layout: Candidate) -> float:
     nameless = sum(column.has(traits.is_nameless) for column in layout.columns["other"])
     return math.log2(max(nameless, 1)) if layout.layout == "long" else 0
-
-
-def hides_a_setting(layout: Candidate) -> bool:
-    """Whether repetitions differ in a column that has a few round values, or crosses the keys."""
-    sample, keys = layout.sample, [*layout.keys]
-    return has_repeats(layout) and any(
-        not sample.determines(keys, column) and sample.crossing([column], keys) >= NEARLY_ALL / 2
-        for column in layout.columns["other"]
-        if column.varies and column.has(traits.has_round_levels)
-    )
 
 
 def rivals_left_out(layout: Candidate) -> float:

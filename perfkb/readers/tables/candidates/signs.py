@@ -61,7 +61,6 @@ SIGNS = (
     Sign("repetitions differ in a name", some("unused", traits.is_text), -4.5),
     Sign("repetitions differ in round numbers", some("unused", traits.is_round), -2.7),
     Sign("repetitions differ in planned values", some("unused", traits.is_balanced), -2.4),
-    Sign("repetitions differ in a setting", evidence.hides_a_setting, -1.5),
     Sign("the rows' names are unused", some("other", traits.names_rows), -1.0),
     Sign("numbers that no header explains", evidence.nameless_measures, -0.9),
     Sign("the times of algorithms are not ranked", evidence.has_unranked_methods, -8.5),
@@ -98,7 +97,6 @@ SIGNS = (
     Sign("numbered repetitions", some(REPETITION), -2.1),
     Sign("a header for repetitions", some(REPETITION, traits.numbers_runs), 6.1),
     # Options and measures
-    Sign("a sweep", _SWEEP, 0.0),
     Sign("a sweep of numbers alone", both(_SWEEP, evidence.has_only_numbers), 2.9),
     Sign("a sweep on instances", both(_SWEEP, some(INSTANCE, traits.is_no_workload)), -5.3),
     Sign("numbers between the options and the time", evidence.numbers_before_the_time, -5.1),

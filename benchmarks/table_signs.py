@@ -21,7 +21,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -183,17 +183,11 @@ def has_shape(entry: Entry, candidate: Candidate) -> bool:
             return False
     for side, keys in enumerate([candidate.algorithms, candidate.columns["instance"]]):
         if keys and not sample.is_whole:
-            cells = ", ".join(f"c{key.at}" for key in keys)
-            shape[side] = shape[side] // sample.distinct(keys) * distinct_in_all_rows(sample, cells)
+            shape[side] = shape[side] // sample.distinct(keys) * sample.distinct_in_all_rows(keys)
     names = [name for column in candidate.algorithms for name in column.counts]
     if candidate.spread and candidate.across == "algorithm":
         names += candidate.spread.names
     return is_meant(shape, names, entry)
-
-
-@cache
-def distinct_in_all_rows(sample: Sample, cells: str) -> int:
-    return int(sample.table.select(f"count(distinct hash({cells}))")[0][0])
 
 
 def follows_plan(plan: Plan, candidate: Candidate) -> bool:

@@ -73,3 +73,14 @@ def test_the_faster_runs_are_offered_as_the_solved_ones_though_they_are_fewer(kb
     with pytest.raises(Unclear) as unclear:
         kb.import_(write("solver,instance,time,closed\n" + "".join(rows)), name="d")
     assert unclear.value.offers[0].options["columns"] == {"closed": "solved"}
+
+
+def test_a_large_sweep_on_few_workloads_is_not_sparse_as_its_sample_is(kb, write):
+    header = ",".join(f"o{bit}" for bit in range(12)) + ",workload,time\n"
+    rows = [
+        ",".join(f"{setting:012b}") + f",w{workload},{5 + setting % 7 + workload / 8}\n"
+        for setting in range(4096)
+        for workload in range(20)
+    ]
+    counts = kb.import_(write(header + "".join(rows)), name="d").context
+    assert (counts["algorithms"], counts["instances"]) == (4096, 20)

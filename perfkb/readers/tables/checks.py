@@ -198,7 +198,7 @@ def _likely_success(runs: Runs, column: Column, counts: dict[str | None, int]) -
         )
         if high and high > _FAR_BEYOND * low:
             likeliest = fastest
-    return vocabulary.TRUTH.get((likeliest or "").lower(), False)
+    return bool(vocabulary.TRUTH.get((likeliest or "").lower()))
 
 
 def _may_mark_failures(runs: Runs, column: Column, counts: dict[str | None, int]) -> Doubt:

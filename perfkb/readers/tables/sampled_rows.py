@@ -256,6 +256,14 @@ class Sample:
     def distinct(self, columns: Iterable[Column]) -> int:
         return len(self.groups(columns))
 
+    def distinct_in_all_rows(self, columns: Sequence[Column]) -> int:
+        """Return what `distinct` would be without sampling. This may read the first table whole."""
+        if self.is_whole or not columns:
+            return self.distinct(columns)
+        cells = ", ".join(f"c{column.at}" for column in columns)
+        key = f"count(distinct hash({cells}))"
+        return int(self.table.remembered(key, lambda: self.table.select(key)[0][0]))
+
     def determines(self, keys: Sequence[Column], column: Column) -> bool:
         return self.distinct([*keys, column]) == self.distinct(keys)
 

@@ -74,9 +74,12 @@ def _score(candidate: Candidate) -> float:
 
 
 def _is_sparse(candidate: Candidate) -> bool:
-    distinct = candidate.sample.distinct
+    """Whether few pairs have a run. A sample of single rows seems so, which all rows may refute."""
     algorithms, instances = candidate.algorithms, candidate.columns["instance"]
-    return distinct(algorithms + instances) < _SPARSE * distinct(algorithms) * distinct(instances)
+    return all(
+        distinct(algorithms + instances) < _SPARSE * distinct(algorithms) * distinct(instances)
+        for distinct in (candidate.sample.distinct, candidate.sample.distinct_in_all_rows)
+    )
 
 
 def is_guided(table: Table, stated: Stated) -> bool:

@@ -130,7 +130,8 @@ def _roles_open_to(sample: Sample, column: Column, usual: Keys) -> list[str | No
         return ["algorithm"] if usual[column] == "algorithm" else ["instance", "algorithm"]
     if hints.says(column.header, hints.REPETITION) and not column.fractions:
         return [None, "instance" if _numbers_inputs(sample, column) else "repetition"]
-    may_count = column.counts_up or hints.mentions(column.header, hints.REPETITION)
+    may_count = column.counts_up and not column.is_truth
+    may_count = may_count or hints.mentions(column.header, hints.REPETITION)
     may_count = may_count or hints.says(column.header, hints.REPETITION_TOO)
     may_compete = not (column.is_numeric and traits.is_size(column))
     return [None, *["algorithm"] * may_compete, "instance", *["repetition"] * may_count]

@@ -14,7 +14,6 @@ from perfkb.names import SETTINGS, abbreviated, spell_name, spell_value
 from perfkb.questions.algorithms.commit_order import commits_of
 from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.selection import Selection
 from perfkb.report import competition
 from perfkb.report.further_sections import other_measures
 from perfkb.report.history_charts import single_histories, stacked
@@ -42,9 +41,9 @@ _COLUMNS = ("after", "ratio", "low", "high", "direction", "certain", "leeway", "
 
 
 class _Changes(NamedTuple):
-    """The steps of one measure, with the `part` that shows them."""
+    """The steps of one measure, with the `inquiry` into its benchmarks and the `part` shown."""
 
-    selection: Selection
+    inquiry: Inquiry
     found: Timelines
     part: Part
     steps: list[Step]
@@ -61,7 +60,7 @@ def of_commits(inquiry: Inquiry, order: Sequencing) -> Iterator[Section]:
     found = changes.found
     first, *others = _sections(inquiry, order, changes)
     yield from (first._replace(choices=found.commits[::-1][:MAX_ROWS]), *others)
-    inquiry = of_its_unit(inquiry)
+    inquiry = changes.inquiry
     if inquiry.has_jobs:
         yield Section("Then and now", list(_net(changes)), remark=_one_machine(inquiry))
         return
@@ -127,12 +126,13 @@ def _changes(inquiry: Inquiry, order: Sequencing) -> _Changes:
     found = timelines_of(selection, Named(order.along) if order.along else None)
     part = inquiry.part(f"steps(along = {spell_name(order.along)})" if order.along else "steps")
     steps = steps_of(part.table.rows, found, short_names(selection))
-    return _Changes(selection, found._replace(along=order.noun), part, steps)
+    return _Changes(inquiry, found._replace(along=order.noun), part, steps)
 
 
 def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Section]:
     """Return the lasting changes of each measure, and a chart of any one benchmark."""
-    selection, found, part, steps = changes
+    _, found, part, steps = changes
+    selection = changes.inquiry.selection
     if part.remark and len(found.commits) < SHORTEST:
         remark = f"Lasting changes can be told from noise once there are {SHORTEST} {order.noun}s."
         return [Section("Changes", remark=remark)]
@@ -174,12 +174,12 @@ def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Se
 
 
 def _shown(changes: _Changes) -> list[Part]:
-    selection, found, part, steps = changes
+    inquiry, found, part, steps = changes
     columns = [*found.timelines[0].names, *_COLUMNS, "bisect" if found.order.subjects else "before"]
     table = replace(part.table, columns=[name for name in columns if name in part.table.columns])
     parts, rows = [part._replace(table=table)], [step.row for step in steps]
     with suppress(PerfkbError):
-        parts.append(Part(charts=[stacked(selection, found, rows, found.commits)]))
+        parts.append(Part(charts=[stacked(inquiry.selection, found, rows, found.commits)]))
     return parts
 
 

@@ -90,13 +90,13 @@ def _steps(rows: Sequence[Row], timeline: Timeline, commits: int, name: str) -> 
 def event_of(row: Row, timeline: Timeline, commits: int) -> Event:
     if row["ratio"] is not None:
         return "moves"
-    place = commits - 1 - row["age"]
+    place, failures = commits - 1 - row["age"], timeline.failures
     earlier = timeline.places[timeline.places < place]
-    if place in timeline.failures:
+    if place in failures:
         return "starts failing"
-    if not np.isin(earlier[-1:], timeline.failures).any():
+    if not np.isin(earlier[-1:], failures).any():
         return "leaves zero"
-    return "starts working" if np.isin(earlier, timeline.failures).all() else "runs again"
+    return "starts working" if np.isin(earlier, failures).all() else "runs again"
 
 
 def _loss(row: Row, event: Event) -> float:

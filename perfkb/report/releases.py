@@ -36,7 +36,8 @@ _NARROWER = 0.85
 _MAX_FACTORS, _MAX_CONDITIONS, _MAX_GROUPS = 10, 3, 3
 """For one release: the factors of its largest terms, the conditions of a group, and the groups."""
 _MAX_LISTED, _MAX_DRAWN = 10, 15
-_OPPOSITES = {"better": "worse", "worse": "better", "=": "!=", ">": "<="}
+_OPPOSITES = {"better": "worse", "worse": "better"}
+_NEGATIONS = {"=": "!=", ">": "<="}
 _LEVEL = re.compile(r"\(([^()]+?) ([=>]) ([^()]+)\)")
 """A factor such as `(codec = 'lz4')`."""
 
@@ -152,7 +153,7 @@ def _large_changes(found: Answer, inquiry: Inquiry, along: str) -> Iterator[_Cha
         conditions = {f"{factor} on": factor, f"{factor} off": f"not {factor}"}
         if level := _LEVEL.fullmatch(factor):
             name, sign, value = level.groups()
-            conditions = {own: own for own in (factor[1:-1], f"{name} {_OPPOSITES[sign]} {value}")}
+            conditions = {own: own for own in (factor[1:-1], f"{name} {_NEGATIONS[sign]} {value}")}
         members = {}
         for text, condition in conditions.items():
             with suppress(PerfkbError):  # no configuration meets it

@@ -145,11 +145,11 @@ def _long_and_wide(long: Candidate, spreads: list[Spread]) -> Iterator[Candidate
     is_described = any(role.of for role in stated.values())
     for spread in spreads:
         for across in NAMING if len(spread.names) > 1 or is_described else ():
-            if _can_name(spread, across, long, stated):
+            if _can_name(spread, across, long):
                 own = {c: r for c, r in keys.items() if c.varies or r != across or c in stated}
                 yield replace(long, keys=own, spread=spread, across=across)
 
-    lone = [spread for spread in spreads if _is_only_result(spread, long, stated)]
+    lone = [spread for spread in spreads if _is_only_result(spread, long)]
     if lone and request.reader != "long" and "algorithm" not in keys.values():
         yield replace(long, spread=lone[0], across="algorithm")
     are_settings = algorithms and all(
@@ -164,9 +164,9 @@ def _long_and_wide(long: Candidate, spreads: list[Spread]) -> Iterator[Candidate
         yield replace(long, keys=keys | dict.fromkeys(algorithms, "option"))
 
 
-def _can_name(spread: Spread, across: str, long: Candidate, stated: Stated) -> bool:
+def _can_name(spread: Spread, across: str, long: Candidate) -> bool:
     """Headers complete another name only if they are numbered, and never that of an algorithm."""
-    rivals = [column for column in long.columns[across] if column not in stated]
+    rivals = [column for column in long.columns[across] if column not in long.stated]
     if across == "algorithm":
         return not rivals
     if spread.headers.style != "words" or long.sample.table.request.across == across:
@@ -174,9 +174,10 @@ def _can_name(spread: Spread, across: str, long: Candidate, stated: Stated) -> b
     return across == "instance" and not rivals
 
 
-def _is_only_result(spread: Spread, long: Candidate, stated: Stated) -> bool:
+def _is_only_result(spread: Spread, long: Candidate) -> bool:
     """Whether the table is one program's, and its only column of results has that one's name."""
     first, *others = spread.members
+    stated = long.stated
     if others or hints.names_a_quantity(first.header) or hints.mentions(first.header, hints.TIME):
         return not others and first in stated
     if first not in stated and (first.is_unnamed or len(long.keys) > 1 or first.is_first):

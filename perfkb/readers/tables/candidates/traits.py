@@ -112,13 +112,18 @@ def _is_amount(column: Column) -> bool:
     """Whether it has numbers under a header such as `file (bytes)`, `instances` or `numInst`."""
     header = column.header
     is_count = header.endswith("s") or hints.words_of(header)[:1] == ("num",)
-    is_numbering = column.counts_up and column.has(is_balanced)
-    return column.is_numeric and not is_numbering and (is_count or bool(split_unit(header)[1]))
+    has_amounts = is_count or bool(split_unit(header)[1])
+    return column.is_numeric and has_amounts and not _is_numbering(column)
+
+
+def _is_numbering(column: Column) -> bool:
+    """Whether it counts up, and each number comes equally often."""
+    return column.counts_up and column.has(is_balanced)
 
 
 def suggests_algorithm(column: Column) -> bool:
     words = (hints.ALGORITHM, hints.ALGORITHM_TOO, hints.ALGORITHM_PART)
-    if column.counts_up and column.has(is_balanced):  # numbers may stand for the solvers
+    if _is_numbering(column):  # numbers may stand for the solvers
         return hints.mentions(column.header, hints.ALGORITHM)
     return column.is_text and hints.mentions(column.header, *words)
 

@@ -18,7 +18,8 @@ from perfkb.readers.tables.cells import parquet_rows, workbooks
 from perfkb.readers.tables.cells.notation import number_sql, words
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.totals import without_total_rows
-from perfkb.readers.vocabulary import WORKLOAD, normal
+from perfkb.readers.vocabulary import WORKLOAD
+from perfkb.words import normal
 
 _MAX_PREAMBLE = 100
 """A header is sought in this many lines."""

@@ -8,8 +8,9 @@ from perfkb.names import SETTINGS, spell_number
 from perfkb.readers.entries import PARAMETER
 from perfkb.readers.interface import Case, File, Values
 from perfkb.readers.request import Request
-from perfkb.readers.vocabulary import normal, position
+from perfkb.readers.vocabulary import position
 from perfkb.store.records import Value
+from perfkb.words import normal
 
 BENCHMARK = "benchmark"
 """Under this name, the benchmark itself can be given a role."""

@@ -8,11 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from perfkb.readers.tables.cells.units import split_unit
-from perfkb.words import EXPECTED as EXPECTED
-from perfkb.words import OPTIMAL as OPTIMAL
-from perfkb.words import SWITCHES as SWITCHES
-from perfkb.words import TRUTH as TRUTH
-from perfkb.words import normal as normal
+from perfkb.words import EXPECTED, OPTIMAL, normal
 
 ONLY_INSTANCE = "all"
 ALGORITHM = (

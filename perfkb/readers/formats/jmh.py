@@ -11,8 +11,8 @@ from perfkb.readers.entries import PARAMETER, Entry, entries_of, has_header
 from perfkb.readers.interface import File, Results, Values
 from perfkb.readers.json_documents import is_json_array_with, read_json_array
 from perfkb.readers.parameters import describes_other_columns
-from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
+from perfkb.words import normal
 
 _RESULTS = ("score", "unit")
 _COLUMNS = ("benchmark", "mode", *_RESULTS)

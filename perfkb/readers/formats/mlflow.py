@@ -12,7 +12,8 @@ from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import describes_other_columns, stated_names
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.trials import UNFINISHED, Trial, add_trials, convert_switches
-from perfkb.readers.vocabulary import key, normal
+from perfkb.readers.vocabulary import key
+from perfkb.words import normal
 
 _STATUSES = {
     "FINISHED": "solved",

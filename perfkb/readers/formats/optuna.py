@@ -14,8 +14,8 @@ from perfkb.readers.json_documents import is_json_array_with, read_json_array
 from perfkb.readers.parameters import describes_other_columns, stated_names
 from perfkb.readers.spool import Spool
 from perfkb.readers.trials import UNFINISHED, Trial, add_trials, convert_switches, fill_in_none
-from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
+from perfkb.words import normal
 
 _STATUSES = {
     "COMPLETE": "solved",

@@ -13,6 +13,7 @@ from perfkb.readers.tables.naming import Names, joined
 from perfkb.readers.tables.roles import stated_roles
 from perfkb.readers.tables.runs import Runs
 from perfkb.store.records import Attribute, Batch, Field
+from perfkb.words import EXPECTED
 
 _COLUMNS = ("benchmark", "solver", "configuration", "result")
 _UNFINISHED = (
@@ -74,7 +75,7 @@ def _roles(table: Table) -> dict[int, Role]:
         "status": vocabulary.STATUS,
         "result": vocabulary.RESULT,
         "checker": vocabulary.CHECKER,
-        "expected": vocabulary.EXPECTED,
+        "expected": EXPECTED,
     }
     for kind, names in usual.items():
         column = table.find(names)

@@ -15,6 +15,7 @@ from perfkb.readers.tables.cells.dates import date_sql
 from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table, is_code
 from perfkb.store.records import Attribute, Field, Value
+from perfkb.words import SWITCHES
 
 _MAX_LABELS = 1000
 _TWINS_TRIED = 9
@@ -39,7 +40,7 @@ def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple
         table.note(f"'{words[0]}' under '{name}' is no value.")
         words = []
     is_stored_as_text = name in table.request.texts
-    are_switches = bool(words) and all(word.lower() in vocabulary.SWITCHES for word in words)
+    are_switches = bool(words) and all(word.lower() in SWITCHES for word in words)
     if role == "option" and are_switches and not is_stored_as_text:
         return Field(name, "number", role), _switch_sql(cell)
     if stated:
@@ -65,7 +66,7 @@ def _stated_type(table: Table, name: str, role: str) -> str | None:
 
 
 def _switch_sql(cell: str) -> str:
-    cases = " ".join(f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items())
+    cases = " ".join(f"when '{word}' then {value}.0" for word, value in SWITCHES.items())
     return f"(case lower({cell}) {cases} else try_cast({cell} as double) end)"
 
 

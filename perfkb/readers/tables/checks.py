@@ -18,6 +18,7 @@ from perfkb.readers.tables.open_words import ANSWER_CODES, CRASH_CODES, KILL_COD
 from perfkb.readers.tables.reshaping import HEADERS
 from perfkb.readers.tables.runs import Runs
 from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column, Sample
+from perfkb.words import TRUTH
 
 _FEW_WORDS = 6
 _FAR_BEYOND = 3
@@ -198,7 +199,7 @@ def _likely_success(runs: Runs, column: Column, counts: dict[str | None, int]) -
         )
         if high and high > _FAR_BEYOND * low:
             likeliest = fastest
-    return bool(vocabulary.TRUTH.get((likeliest or "").lower()))
+    return bool(TRUTH.get((likeliest or "").lower()))
 
 
 def _may_mark_failures(runs: Runs, column: Column, counts: dict[str | None, int]) -> Doubt:

@@ -14,6 +14,7 @@ from perfkb.readers.tables.candidates.traits import holds_metrics, holds_units, 
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 from perfkb.readers.tables.sampled_rows import NEARLY_ALL, Column, Sample
+from perfkb.words import EXPECTED, normal
 
 Roles = dict[int, Role]
 _COUNTERS = ("#", "index", "idx", "id", "no", "no.", "nr", "nr.", "row", "level 0")
@@ -36,17 +37,14 @@ def under_options_names(table: Table) -> Table:
     A header with a unit is left alone: `cache (MB)` may not be what a space calls `cache`.
     """
     options = table.request.options
-    in_header = Counter(map(vocabulary.normal, table.header))
-    in_options = Counter(map(vocabulary.normal, options))
+    in_header = Counter(map(normal, table.header))
+    in_options = Counter(map(normal, options))
     meant = {}
     for name in options:
-        key = vocabulary.normal(name)
+        key = normal(name)
         if in_header[key] == 1 and in_options[key] == 1:
             meant[key] = name
-    header = [
-        name if name in options else meant.get(vocabulary.normal(name), name)
-        for name in table.header
-    ]
+    header = [name if name in options else meant.get(normal(name), name) for name in table.header]
     return table if header == table.header else replace(table, header=header)
 
 
@@ -148,7 +146,7 @@ def _evident_role(sample: Sample, column: Column, instances: list[Column]) -> st
     is_limit = column.is_numeric and not column.is_truth and min(column.values, default=0) > 0
     if key in vocabulary.CUTOFF and is_limit:
         return "cutoff"
-    if key in vocabulary.EXPECTED and column.is_text:
+    if key in EXPECTED and column.is_text:
         return "expected"
     if key in vocabulary.CHECKER and _has_few_values(column):
         return "checker"

@@ -14,6 +14,7 @@ from perfkb.readers.tables.roles import Roles, having
 from perfkb.readers.tables.sampled_rows import Column, Sample
 from perfkb.readers.tables.statuses import Outcomes, outcomes_of
 from perfkb.store.records import Attribute, Batch, Field, NameParts
+from perfkb.words import normal
 
 _TAKEN = ("status", "answer", "cutoff", "measured_cutoff", "time")
 _LARGEST_REPETITION = 1e15
@@ -137,7 +138,7 @@ class Runs:
         for column in kept:
             field, cell = typed(table, column, "source")
             if self.roles[column].kind in ("result", "checker"):
-                field, cell = Field(vocabulary.normal(field.name), "text", "source"), f"c{column}"
+                field, cell = Field(normal(field.name), "text", "source"), f"c{column}"
             while field.name.lower() in _TAKEN or field.name in taken:
                 field = field._replace(name=f"source {field.name}")
             fields.append(field)

@@ -13,6 +13,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
+from perfkb.words import TRUTH
 
 NEARLY_ALL = 0.8
 """The share of cells or rows that stands for all, so that a few stray ones change nothing."""
@@ -148,7 +149,7 @@ class Column:
     @cached_property
     def is_truth(self) -> bool:
         cells = {cell.lower() for cell in self.counts if not vocabulary.is_blank(cell)}
-        return bool(cells) and cells <= vocabulary.TRUTH.keys()
+        return bool(cells) and cells <= TRUTH.keys()
 
     @cached_property
     def is_outcome(self) -> bool:

@@ -9,7 +9,8 @@ from perfkb.readers.request import FLAGS, VERDICTS
 from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.open_words import ANSWER_CODES, MAX_WORDS, OpenWord
-from perfkb.readers.vocabulary import Outcome, answer_of, normal
+from perfkb.readers.vocabulary import Outcome, answer_of
+from perfkb.words import OPTIMAL, TRUTH, normal
 
 _RAN = ("ok", "success", "successful", "completed", "done", "finished")
 """Beside a column of answers, these may say no more than that the process ended."""
@@ -155,9 +156,9 @@ class Verdicts:
         outcome = table.outcome(word)
         if kind == "checker":
             return Outcome("solved")
-        if kind in FLAGS and word.lower() in vocabulary.TRUTH:
+        if kind in FLAGS and word.lower() in TRUTH:
             failing, status = FLAGS[kind]
-            return Outcome(status if vocabulary.TRUTH[word.lower()] == failing else "solved")
+            return Outcome(status if TRUTH[word.lower()] == failing else "solved")
         if word.lower() in _PROPERTY_ANSWERS and self._answers_in_truths(column):
             return Outcome("solved", word.lower())
         if kind == "error":
@@ -208,7 +209,7 @@ class Verdicts:
 
 
 def _is_optimal(word: str) -> bool:
-    return bool(re.fullmatch(vocabulary.OPTIMAL, normal(word)))
+    return bool(re.fullmatch(OPTIMAL, normal(word)))
 
 
 def _checked(answer: str, result: str, checker: str) -> str:

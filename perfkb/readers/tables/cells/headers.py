@@ -13,6 +13,7 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.staging import PADDING
 from perfkb.readers.tables.cells.units import bracketed_unit, unit_of
+from perfkb.words import SWITCHES
 
 LOOKED_AT = 50
 _SEARCHED = 20_000
@@ -23,7 +24,7 @@ _MEASURED = re.compile(r"-?(\d\d+\.\d\d|\d\.0*[1-9]\d\d)\d*[1-9]0*([eE][-+]?\d+)
 """Nobody heads a column with so many digits."""
 _IRREGULAR = re.compile(r".*\...+|[1-9]\d{3,}[1-9]")
 """Such numbers head columns only where they are in order."""
-_NO_LABELS = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {"y", "n"}
+_NO_LABELS = {*vocabulary.BLANKS, "-", *SWITCHES} - {"y", "n"}
 """Words that are values. `y` and `n` also head columns."""
 _ROLES = {
     *vocabulary.ALGORITHM,

@@ -134,12 +134,19 @@ class CompiledCriterion:
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
 
     def judged(self, runs: str, keeps_columns: bool = False) -> str:
-        """Return a query for each run's group_id, algorithm, instance, class and value."""
+        """Return a query for each run's group_id, algorithm, instance, class and value.
+
+        `unmasked` is the value too, but may hold anything in a class that has none.
+        """
         kept = "*" if keeps_columns else "group_id, algorithm, instance, class"
         cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
         class_number = f"case {cases} else {len(self.classes)} end" if cases else "1"
+        value = by_class(self._values)
+        measures = set(filter(None, self._values))
+        is_one_column = len(measures) == 1 and min(measures).isidentifier()
+        unmasked = min(measures) if is_one_column else value
         return f"""
-            select {kept}, {by_class(self._values)}::double as value,
+            select {kept}, {value}::double as value, {unmasked}::double as unmasked,
                 {self.unmeasured} as unmeasured, 1 as runs
             from (select *, {class_number} as class from {runs})"""
 
@@ -173,21 +180,27 @@ class CompiledCriterion:
 
     @cached_property
     def q(self) -> str:
-        return (
-            by_class(
-                quantification.q_sql if quantification else None
-                for quantification in self.quantifications
-            )
-            + "::double"
-        )
+        return self._quantified(Quantification.q_sql, "value")
 
     @cached_property
     def score(self) -> str:
-        scores = by_class(
-            quantification.score_sql if quantification else None
-            for quantification in self.quantifications
+        return self._quantified(Quantification.score_sql, "value")
+
+    @cached_property
+    def judged_columns(self) -> Columns:
+        """The `columns` of rows straight from `judged`, which are quicker to compute."""
+        return self.columns._replace(
+            q=self._quantified(Quantification.q_sql, "unmasked"),
+            score=self._quantified(Quantification.score_sql, "unmasked"),
         )
-        return f"{scores}::double"
+
+    def _quantified(self, sql_of: Callable[[Quantification, str], str], value: str) -> str:
+        values = [value if kind.value else "null::double" for kind in self.classes]
+        pieces = [
+            sql_of(quantification, own) if quantification else None
+            for quantification, own in zip(self.quantifications, values, strict=True)
+        ]
+        return f"{by_class(pieces)}::double"
 
     @cached_property
     def score_line(self) -> Line | None:
@@ -270,7 +283,10 @@ def _gap_integral(call: Call, columns: Mapping[str, Sql], traces: Traced) -> Sql
 
 def by_class(pieces: Iterable[str | None]) -> str:
     """The SQL that picks the piece of a row's class, or null where the class has none."""
-    cases = " ".join(
-        f"when {number} then {piece}" for number, piece in enumerate(pieces, 1) if piece
-    )
-    return f"(case class {cases} end)" if cases else "null"
+    *better, worst = pieces
+    cases = [f"when {number} then {piece}" for number, piece in enumerate(better, 1) if piece]
+    if worst and cases and all(better):
+        cases.append(f"else {worst}")  # which saves a comparison in each row
+    elif worst:
+        cases.append(f"when {len(better) + 1} then {worst}")
+    return f"(case class {' '.join(cases)} end)" if cases else "null"

@@ -37,18 +37,18 @@ class Quantification:
             return None
         return None if result is None or isinstance(result, str) else float(result)
 
-    @property
-    def q_sql(self) -> str:
-        return self._sql(self._quantify)
+    def q_sql(self, value: str) -> str:
+        """Return SQL for the quantification, given SQL for the value."""
+        return self._sql(self._quantify, value)
 
-    @property
-    def score_sql(self) -> str:
+    def score_sql(self, value: str) -> str:
         # As a line, k * cutoff - (k * cutoff - value) is the value itself and loses no digits.
         line = as_line(self._score, "value", self._cutoffs)
         if line is None:
-            return self._sql(self._score)
-        return literal(line.intercept) + (f" + {literal(line.slope)} * value" if line.slope else "")
+            return self._sql(self._score, value)
+        intercept = literal(line.intercept)
+        return f"{intercept} + {literal(line.slope)} * {value}" if line.slope else intercept
 
-    def _sql(self, node: Node) -> str:
-        columns = {name: constant(value) for name, value in self._cutoffs.items()}
-        return Translator({**columns, "value": Sql("value", "number")}, "name").number(node)
+    def _sql(self, node: Node, value: str) -> str:
+        columns = {name: constant(cutoff) for name, cutoff in self._cutoffs.items()}
+        return Translator({**columns, "value": Sql(value, "number")}, "name").number(node)

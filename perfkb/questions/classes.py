@@ -1,16 +1,17 @@
 """The classes that a question's runs fall in, and whether the criterion can judge them lawfully."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import Node
+from perfkb.questions.groups import Groups
 from perfkb.questions.selection import Selection
-from perfkb.store.workspace import Workspace
 
 _MOST_EXAMPLES = 3
 
@@ -27,16 +28,34 @@ class Summary(NamedTuple):
     valued: int
     low: float | None
     high: float | None
-    unmeasured: int
 
 
-def summaries_by_group(workspace: Workspace, table: str) -> defaultdict[int, list[Summary]]:
-    columns = "class, count(*), count(value), min(value), max(value), sum(unmeasured::int)"
-    rows = workspace.rows(f"select group_id, {columns} from {table} group by 1, 2 order by 2")
-    summaries = defaultdict(list)
-    for group, *row, unmeasured in rows:
-        summaries[group].append(Summary._make([*row, unmeasured or 0]))
-    return summaries
+class Census(NamedTuple):
+    """Each group's classes that have rows, and its solved runs that lack a value."""
+
+    summaries: defaultdict[int, list[Summary]]
+    unmeasured: Counter[int]
+
+
+def census_of(groups: Groups, criterion: CompiledCriterion, table: str) -> Census:
+    """Each class has its own aggregates, which is quicker than grouping the rows by class."""
+    valued = [number for number, kind in enumerate(criterion.classes, 1) if kind.value]
+    per_class = []
+    for number in range(1, len(criterion.classes) + 1):
+        value = "value" if len(valued) == 1 else f"if(class = {number}, value, null)"
+        figures = f"count({value}), min({value}), max({value})"
+        if number not in valued:
+            figures = "0, null, null"
+        per_class.append(f"({number}, count_if(class = {number}), {figures})")
+    group_id = "group_id" if groups.count > 1 else "0"
+    rows = groups.workspace.rows(
+        f"select {group_id}, count_if(unmeasured), {', '.join(per_class)} from {table} group by all"
+    )
+    census = Census(defaultdict(list), Counter())
+    for group, unmeasured, *classes in rows:
+        census.unmeasured[group] = unmeasured or 0
+        census.summaries[group] = [found for found in map(Summary._make, classes) if found.rows]
+    return census
 
 
 def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
@@ -56,7 +75,6 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
                 valued=sum(part.valued for part in parts),
                 low=ends[0] if ends else None,
                 high=ends[-1] if ends else None,
-                unmeasured=sum(part.unmeasured for part in parts),
             )
         )
     return totals

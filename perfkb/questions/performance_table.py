@@ -3,9 +3,10 @@
 from collections import Counter
 from functools import cached_property
 
+from perfkb.criteria.compiled import Columns
 from perfkb.errors import PerfkbError
 from perfkb.expressions.rounding import steady_mean, steady_sum
-from perfkb.questions.classes import Classes, combined, summaries_by_group
+from perfkb.questions.classes import Classes, census_of, combined
 from perfkb.questions.groups import Groups, Members
 from perfkb.questions.judged_runs import merged
 from perfkb.questions.selection import Selection
@@ -31,7 +32,7 @@ class PerformanceTable:
         self.columns, self.blended = repetitions.columns, bool(repetitions.blends)
         table = self.measured = repetitions.table
         parts = repetitions.parts
-        self.summaries = summaries_by_group(self._db, table)
+        self.summaries, self.unmeasured = census_of(groups, self.criterion, table)
         self.missing = [
             groups.cells(group) - sum(summary.rows for summary in self.summaries[group])
             for group in range(groups.count)
@@ -47,9 +48,15 @@ class PerformanceTable:
             table, parts = _on_instances(table, kept), parts and _on_instances(parts, kept)
         self.outcomes = _with_parts(table, parts) if parts else table
         if self.outcomes != self.measured:
-            self.summaries = summaries_by_group(self._db, self.outcomes)
+            self.summaries, self.unmeasured = census_of(groups, self.criterion, self.outcomes)
         self.classes = Classes(selection, self.outcomes, combined(self.summaries.values()))
         self.table = repetitions.readable(table)
+
+    @property
+    def quick_columns(self) -> Columns:
+        """The `columns`, in a form that can be read only straight from the `table`."""
+        are_single_runs = self.table == self.measured and not self.groups.has_repetitions
+        return self.criterion.judged_columns if are_single_runs else self.columns
 
     @property
     def _pairs(self) -> str:

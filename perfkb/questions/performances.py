@@ -133,7 +133,7 @@ def _basis(
     whole: PerformanceTable, group: int, common: Basis, sets: Sequence[AlgorithmSet]
 ) -> Basis:
     notes = common.notes
-    if unmeasured := sum(summary.unmeasured for summary in whole.summaries[group]):
+    if unmeasured := whole.unmeasured[group]:
         criterion = whole.criterion.criterion
         lacked = "value" if criterion.classes[0].called else criterion.measure
         notes += (f"{counted(unmeasured, 'solved run')} without a {lacked} counted as unsolved.",)

@@ -44,7 +44,7 @@ def ranking(performances: PerformanceTable) -> str:
     solved = "sum(p.solved::int)::bigint"  # which Python fetches faster than a hugeint
     if performances.mixed:  # an instance counts by the share of its repetitions that are solved
         solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
-    read = performances.columns.listed("q", "score", "solved", "solved_share")
+    read = performances.quick_columns.listed("q", "score", "solved", "solved_share")
     hit = performances.criterion.is_hit("p.score")
     hits = f", count(*) filter ({hit}) as hits" if hit else ""
     aggregates, means = _means(performances)

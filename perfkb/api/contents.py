@@ -7,6 +7,7 @@ from perfkb.answers.answer import Answer
 from perfkb.basis import Basis
 from perfkb.errors import some
 from perfkb.names import plain, spell_number
+from perfkb.store.census import distinct_keys
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
@@ -61,7 +62,8 @@ def description(
     statuses = _statuses(store, dataset)
     pairs = sizes["runs"]
     if dataset.repeated:
-        pairs = workspace.value(f"select count(distinct (algorithm, instance)) from {runs}")
+        keys = {"algorithm": sizes["algorithms"], "instance": sizes["instances"]}
+        pairs = workspace.value(f"select {distinct_keys(keys)} from {runs}")
     gaps = sizes["algorithms"] * sizes["instances"] - pairs
 
     by_status = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
@@ -103,13 +105,15 @@ def description(
 
 def _statuses(store: Store, dataset: Dataset) -> dict[str, int]:
     """Count the runs of each status. One that finished after the cutoff is not solved."""
+    workspace, runs = store.workspace, dataset.table("run")
     time = dataset.fields_of("run", "measure").get("time")
-    is_late = f"{time.column} > {float(dataset.cutoff)!r}" if time and dataset.cutoff else "false"
-    rows = store.workspace.rows(
-        f"""select status, status = 'solved' and ({is_late}) is true, count(*)
-        from {dataset.table("run")} group by all order by all"""
-    )
-    return {"over the cutoff" if late else status: count for status, late, count in rows}
+    counts = dict(workspace.rows(f"select status, count(*) from {runs} group by all order by all"))
+    late = 0
+    if time and dataset.cutoff:
+        is_late = f"{time.column} > {float(dataset.cutoff)!r}"
+        late = workspace.value(f"select count(*) from {runs} where status = 'solved' and {is_late}")
+    counts = {"solved": counts.pop("solved", 0) - late, "over the cutoff": late, **counts}
+    return {status: count for status, count in counts.items() if count}
 
 
 def first_names(store: Store, dataset: Dataset, owner: str, most: int) -> list[str]:

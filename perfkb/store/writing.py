@@ -1,15 +1,15 @@
 """Writes a batch's runs under the dataset's ids: numbers their repetitions, and merges them."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted
+from perfkb.store.census import distinct_keys
 from perfkb.store.entities import Entities
 from perfkb.store.merging import KEY, NUMBERING, PAIR, Coverage, Merger, Merging
 from perfkb.store.records import Batch, Dataset, StoredField
 from perfkb.store.workspace import Workspace
-
-_MOST_BITS = 500_000_000
 
 
 class Incoming(NamedTuple):
@@ -25,10 +25,12 @@ class Incoming(NamedTuple):
 
 
 class _Census(NamedTuple):
-    """Whether some pair has several runs, and how many rows are no runs."""
+    """The numbers of runs and of `empty` rows, and whether some pair has several runs."""
 
-    repeats: bool
+    runs: int
     empty: int
+    repeats: bool
+    repetitions: range
 
 
 class Writer:
@@ -65,7 +67,11 @@ class Writer:
         return repeats
 
     def has_repetitions(self) -> bool:
-        return self._census(f"from {self._runs}").repeats
+        pairs = distinct_keys(self._sizes())
+        return bool(self._db.value(f"select count(*) > {pairs} from {self._runs}"))
+
+    def _sizes(self) -> dict[str, int]:
+        return {"algorithm": len(self._algorithms.ids), "instance": len(self._instances.ids)}
 
     def _wrote_single_runs(self, batch: Batch, select: str) -> bool:
         """Try to write the batch as one run for each pair.
@@ -73,8 +79,7 @@ class Writer:
         Most first files have one run a pair, which is quicker to confirm once it is written.
         """
         rows = self._db.value(f"select count(*) from ({batch.runs})")
-        pairs = len(self._algorithms.ids) * len(self._instances.ids)
-        if rows != pairs or self._db.rows(f"from {self._runs} limit 1"):
+        if rows != math.prod(self._sizes().values()) or self._db.rows(f"from {self._runs} limit 1"):
             return False
         if not batch.numbered:
             select = _as_first_repetitions(select)
@@ -102,7 +107,7 @@ class Writer:
         if not census.repeats:
             return (select if batch.numbered else _as_first_repetitions(select)), False
         if batch.numbered:
-            self._refuse_twice(select)
+            self._refuse_twice(select, census)
             return select, True
         numbered = f"select * replace ({NUMBERING} as repetition) from ({select})"
         if batch.repeats:
@@ -115,11 +120,14 @@ class Writer:
         )
         return f"from {table}", True
 
-    def _refuse_twice(self, select: str) -> None:
+    def _refuse_twice(self, select: str, census: _Census) -> None:
+        first, end = census.repetitions.start, census.repetitions.stop
+        keys = distinct_keys(self._sizes() | {f"repetition - ({first})": end - first})
+        if self._db.value(f"select {keys} from ({select})") == census.runs:
+            return
         twice = f"select {KEY} from ({select}) group by all having count(*) > 1"
-        if found := self._db.rows(f"{twice} order by all limit 1"):
-            algorithm, instance, number = found[0]
-            raise PerfkbError(f"{self._pair(algorithm, instance)} has repetition {number} twice")
+        ((algorithm, instance, number),) = self._db.rows(f"{twice} order by all limit 1")
+        raise PerfkbError(f"{self._pair(algorithm, instance)} has repetition {number} twice")
 
     def _empty_repetitions(self, select: str) -> str | None:
         """The runs with empty repetitions as failures, if the policy says so.
@@ -145,18 +153,13 @@ class Writer:
         return f"select * replace (coalesce(status, {failed}) as status) from ({select})"
 
     def _census(self, select: str) -> _Census:
-        """A bitmap of the pairs finds out 15 times faster than grouping."""
-        instances = len(self._instances.ids)
-        pairs = len(self._algorithms.ids) * instances
-        number = f"if(status is null, null, algorithm::bigint * {instances} + instance)"
-        distinct = "count(distinct pair)"
-        if pairs < _MOST_BITS:
-            distinct = f"bit_count(bitstring_agg(pair, 0, {pairs}))"
-        ((repeats, empty),) = self._db.rows(
-            f"""select count(pair) > {distinct}, count(*) - count(pair)
-            from (select {number} as pair from ({select}))"""
+        pairs = distinct_keys(self._sizes(), "status is not null")
+        ((rows, runs, repeats, first, last),) = self._db.rows(
+            f"""select count(*), count(status), count(status) > {pairs},
+                min(repetition), max(repetition)
+            from ({select})"""
         )
-        return _Census(bool(repeats), empty)
+        return _Census(runs, rows - runs, repeats, range(first or 0, (last or 0) + 1))
 
     def _was_imported(self, batch: Batch) -> bool:
         known = "select 1 from kb.main.sources where dataset = ? and sha256 = ?"

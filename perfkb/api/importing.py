@@ -150,7 +150,8 @@ def _import(path: Path, inputs: _Inputs, options: ImportOptions, load: Load) -> 
         found, sources, described = _read_all(path, inputs, options, load, workspace)
         if options.save_plan:
             _check_plan_file(Path(options.save_plan), path, found)
-        tables = [source.table for source in described]
+        # These are read inside the transaction, which has no access to files.
+        tables = [source.table.as_text() for source in described]
 
         def change(store: Store) -> Summary:
             summary = load.into(store, found.batches, tables, found.plans)

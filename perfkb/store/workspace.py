@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -156,6 +156,24 @@ class Workspace:
         name = self.fresh_name()
         self.run(f"create temp table {name} as {select}")
         return name
+
+    def stage_compressed(self, columns: Iterable[str], select: str) -> str:
+        """Like `stage`, but in a scratch file, which suits millions of rows with few names.
+
+        DuckDB then works on each distinct name once, and holds little in memory. The `columns` are
+        declarations.
+        """
+        database = self.fresh_name()
+        self.run(f"attach {file_literal(self.scratch_file())} as {database} (type duckdb)")
+        table = f"{database}.main.rows"
+        self._closing.callback(self._discard, table)
+        self.run(f"create table {table} ({', '.join(columns)}); insert into {table} {select}")
+        return table
+
+    def _discard(self, table: str) -> None:
+        """Closing would first tidy the table's file."""
+        with suppress(DatabaseError):
+            self.run(f"drop table if exists {table}")
 
     def stage_columns(self, columns: Mapping[str, tuple[str, Iterable[object]]]) -> str:
         """A new table from columns of Python values, each given with its SQL type.

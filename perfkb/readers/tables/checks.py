@@ -229,8 +229,7 @@ def _check_values(runs: Runs) -> None:
     if not runs.measures or table.outcome(""):
         return
     column, number = next(iter(runs.measures.items()))
-    first_gap = f"where c{column} is null limit 1"
-    if not notation.odd_cells(table, column) and not table.select("1", first_gap):
+    if not notation.odd_cells(table, column) and not table.has_gaps(column):
         return
     lacking = f"{number} is null and {runs.outcomes.status} = 'solved'"
     if not table.place_where(lacking) or not table.place_where(f"{number} is not null"):
@@ -308,7 +307,9 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
     """Many times far beyond the cutoff suggest a smaller unit, unless they are all one mark."""
     table, time = runs.table, runs.measures[column]
     beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
-    if not table.select("1", f"where if({table.draws('row')}, {beyond}, false) limit 1"):
+    # Casting every cell would be slow, but staged numbers have statistics that answer at once.
+    is_drawn = "true" if table.is_ordinary(column) else table.draws("row")
+    if not table.select("1", f"where if({is_drawn}, {beyond}, false) limit 1"):
         return
     judged = f"{runs.outcomes.status} in ('solved', 'timeout')"
     ((count, low, high),) = table.select(

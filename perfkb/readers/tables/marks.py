@@ -6,7 +6,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import one_of
 from perfkb.readers.request import MEASURES, VERDICTS
-from perfkb.readers.tables.cells.numbers import plain_value
+from perfkb.readers.tables.cells.numbers import may_be_infinity_sql, plain_value
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.roles import Roles, having
 
@@ -30,7 +30,9 @@ class Mark(NamedTuple):
 def marks_of(table: Table, roles: Roles, column: int) -> list[Mark]:
     """Return the marks in a measure's column, but for those that the user has called solved."""
     is_time = roles[column].kind == "time"
-    words = _negative_times(table, column) if is_time else _outliers(table, column)
+    words: list[str] = []
+    if not table.is_ordinary(column):
+        words = _negative_times(table, column) if is_time else _outliers(table, column)
     if is_time or column == having(roles, *MEASURES)[0]:
         for word in table.request.statuses:
             value = plain_value(word)
@@ -43,8 +45,10 @@ def marks_of(table: Table, roles: Roles, column: int) -> list[Mark]:
     for value, word in ((float(word), word) for word in words):
         outcome = table.outcome(stated.get(value, word))
         if outcome is None or outcome.status != "solved" or (is_time and value < 0):
-            number = f"split_part(c{column}, ' ', 1)" if value < 0 else f"c{column}"
-            condition = one_of(f"try_cast({number} as double)", [value])
+            number = table.number(column)
+            if value < 0 and not table.is_ordinary(column):  # it may have a unit
+                number = f"try_cast(split_part(c{column}, ' ', 1) as double)"
+            condition = one_of(number, [value])
             marks[value] = Mark(stated.get(value, word), condition)
     return list(marks.values())
 
@@ -65,10 +69,7 @@ def _outliers(table: Table, column: int) -> list[str]:
     cell = f"c{column}"
     negative = table.cells_where(column, f"prefix({cell}, '-') and {cell} != '-'", _MAX_MARKS)
     are_marks = all(_NEGATIVE_MARK.fullmatch(word) for word in negative)
-    extremes = table.cells_where(
-        column,
-        f"abs(try_cast({cell} as double)) >= 999999 "
-        f"and regexp_full_match({cell}, '{_INFINITY.pattern}')",
-        _MAX_MARKS,
-    )
+    is_large = may_be_infinity_sql(f"abs({table.number(column)})")
+    is_extreme = f"if({is_large}, regexp_full_match({cell}, '{_INFINITY.pattern}'), false)"
+    extremes = table.cells_where(column, is_extreme, _MAX_MARKS)
     return [*negative, *extremes] if are_marks else extremes

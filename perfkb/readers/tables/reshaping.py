@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.sql import literal
@@ -65,7 +64,7 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
         f"unnest([{', '.join(cell_of(name, held) for name in names)}]::text[])" for held in fields
     ]
     listed = ", ".join(f"{cell} as c{at}" for at, cell in enumerate(cells))
-    rows = table.rows_for(" ".join(cells[: len(shared)]))
+    rows = table.rows_for(" ".join(cells))
     staged = table.workspace.stage(
         f"select row * {len(names)} + unnest(range({len(names)})) as row, {listed} from {rows}"
     )
@@ -84,13 +83,8 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
         return table.where(line, places.get((name, held)))
 
     header = _distinct([*(table.header[column] for column in shared), HEADERS, *titles])
-    return replace(
-        table,
-        header=header,
-        staged=f"(from {staged})",
-        where_in_file=where_in_file,
-        packed=False,
-        short=0,
+    return table.holding(
+        f"(from {staged})", header=header, where_in_file=where_in_file, packed=False, short=0
     )
 
 
@@ -125,7 +119,7 @@ def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Seque
         return table.where(row, column if column in table.columns else None)
 
     staged = f"(from {staged} t(row, {names}))"
-    return replace(table, header=header, staged=staged, where_in_file=where_in_file, packed=False)
+    return table.holding(staged, header=header, where_in_file=where_in_file, packed=False)
 
 
 def _distinct(header: list[str]) -> list[str]:

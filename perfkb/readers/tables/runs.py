@@ -48,8 +48,9 @@ class Runs:
 
     def depends_on(self, name: str, column: int, condition: str = "true") -> bool:
         """Whether the column has one value for each of these names, where the condition holds."""
+        cell = self.table.held(column)
         groups = self.select(
-            f"min(c{column}) = max(c{column}) as same", f"where {condition} group by {name}"
+            f"min({cell}) = max({cell}) as same", f"where {condition} group by {name}"
         )
         return self.table.workspace.value(f"select bool_and(same) from ({groups})") is not False
 

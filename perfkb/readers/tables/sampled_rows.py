@@ -285,14 +285,14 @@ def _rows(table: Table) -> list[tuple[Any, ...]]:
     if len(table.head) == table.size:
         return table.head
     step = table.size // len(table.head) + 1
-    drawn = table.fetch(f"where {table.draws('row')}") or table.head
+    drawn = table.skim(f"where {table.draws('row')}") or table.head
     cells = {column: {row[column + 1] for row in drawn} - {None} for column in table.columns}
     repeating = [column for column in table.columns if 2 * step < len(cells[column]) < len(drawn)]
     named = [column for column in repeating if _are_names(cells[column])]
     named.sort(key=lambda column: -len(cells[column]))
     numbered = [column for column in repeating if _are_whole(cells[column])]
     for instance in [*named, *numbered][:1]:
-        drawn = table.fetch(
+        drawn = table.skim(
             f"where {table.draws(f'c{instance}')} limit {_LARGEST_DRAW * len(drawn)}"
         )
     return sorted(drawn or table.head, key=lambda row: row[0])

@@ -102,7 +102,7 @@ def _holds_labels(column: Column) -> bool:
 
 def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
     """Return the rows of a large table that have a total's label like one of its last rows."""
-    last = table.fetch(f"where row > {table.select('max(row)')[0][0] - _LAST_ROWS}")
+    last = table.skim(f"where row > {table.select('max(row)')[0][0] - _LAST_ROWS}")
     rows: dict[int, str] = {}
     for column in names:
         labels = {row[column.at + 1] for row in last} - {None}

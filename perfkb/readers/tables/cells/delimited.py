@@ -17,6 +17,7 @@ from perfkb.readers.tables.cells.blocks import Rectangle, picked_lines, rejoined
 from perfkb.readers.tables.cells.headers import LOOKED_AT, Header, Record, find_header, record
 from perfkb.readers.tables.cells.lazy_copy import LazyCopy
 from perfkb.readers.tables.cells.numbers import spelling_of
+from perfkb.readers.tables.cells.regular_files import regular_table
 from perfkb.readers.tables.cells.staging import (
     MAX_ROW_BYTES,
     PADDING,
@@ -75,20 +76,27 @@ def read_delimited(
         header = header._replace(names=["", *header.names])
     text = Text(path, header.width, delimiter, header.skip, marks)
     width = len(header.names)
-    try:
-        staged = stage_text(workspace, text, header.names)
-    except DatabaseError:
-        widest = _checked_width(text, width, name, request)
-        staged = stage_text(workspace, text._replace(width=widest), header.names)
-    # DuckDB lets a stray quote swallow the rows after it.
-    ((rows, fit),) = workspace.rows(f"select count(*), max(fit) from {staged}")
-    if fit == 1 or (quotes and (quotes % 2 or rows != _count_lines(path) - header.skip)):
-        _checked_width(text, width, name, request)
 
     def locate(row: int) -> int:
         starts = (row.line for row in _body(_read(path, text.delimiter), header))
         return next(itertools.islice(starts, row, None), 0)
 
+    def may_have_lost(rows: int) -> bool:
+        """DuckDB lets a stray quote swallow the rows after it."""
+        return bool(quotes and (quotes % 2 or rows != _count_lines(path) - header.skip))
+
+    if table := regular_table(text, header.names, name, workspace, locate):
+        if may_have_lost(table.size):
+            _checked_width(text, width, name, request)
+        return replace(table, titles=header.titles, delimiter=delimiter)
+    try:
+        staged = stage_text(workspace, text, header.names)
+    except DatabaseError:
+        widest = _checked_width(text, width, name, request)
+        staged = stage_text(workspace, text._replace(width=widest), header.names)
+    ((rows, fit),) = workspace.rows(f"select count(*), max(fit) from {staged}")
+    if fit == 1 or may_have_lost(rows):
+        _checked_width(text, width, name, request)
     table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
     return replace(table, titles=header.titles, delimiter=delimiter)
 
@@ -173,7 +181,7 @@ def _copy(blocks: Iterable[str], original: Path, path: Path, delimiter: str, nam
                 quotes += block.count('"')
                 if ' "' in block:
                     block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block)
-            marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
+            marks.update(mark for mark in f"{PADDING}\"'#_" if mark != delimiter and mark in block)
             encoded = block.encode()
             if len(encoded) > MAX_ROW_BYTES:
                 file.flush()

@@ -77,7 +77,7 @@ def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) 
     if "." in grouping:
         is_grouped = f"regexp_full_match({cell}, {literal(AMBIGUOUS_POINT)})"
         text = f"if({is_grouped}, replace({cell}, '.', ''), {text})"
-    number = f"try_cast({text} as double)"
+    number = table.number(column) if text == cell else f"try_cast({text} as double)"
     if any(map(_may_fool_cast, table.odd_cells(column, commas))):
         number = f"if({plain_sql(text)}, {number}, null)"
     number = scaled(number, sizes[""])

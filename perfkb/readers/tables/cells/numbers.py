@@ -14,6 +14,9 @@ OTHER_MARK = {".": ",", ",": "."}
 AMBIGUOUS_POINT = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 SIXTIETHS = "a:b"
 """The unit of a cell such as 1:30, which may be hours or minutes."""
+_HUGE = 1e15
+_SMALL_INFINITIES = (2**31 - 1, 2**31, 2**32 - 1, 2**32, *(10**n - 1 for n in range(6, 16)))
+"""The numbers below `_HUGE` that scripts write for infinity."""
 _LONGEST = 400
 _GAPS = "[ \xa0\u2009\u202f'\u2019]"
 _BY_MARK = {
@@ -125,6 +128,12 @@ def plain_value(cell: str) -> float | None:
 def plain_sql(cell: str) -> str:
     """SQL that holds for such a number. A cast alone would take 1_2 and inf."""
     return f"coalesce(isfinite(try_cast({cell} as double)) and not contains({cell}, '_'), false)"
+
+
+def may_be_infinity_sql(number: str) -> str:
+    """Return SQL that holds for each number that may stand for infinity."""
+    is_listed = f"{number} >= {_HUGE} or {number} in {_SMALL_INFINITIES}"
+    return f"if({number} >= {min(_SMALL_INFINITIES)}, {is_listed}, false)"
 
 
 class Evidence(NamedTuple):

@@ -46,10 +46,10 @@ def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
     # One column more than any known row has shows whether a row is too long.
     raw = [f"r{number}" for number in range(max(text.width, len(header)) + 1)]
     own, further = raw[: len(header)], raw[len(header) :]
-    is_long = " or ".join(f"{_cleaned(column, text.marks)} is not null" for column in further)
+    is_long = " or ".join(f"{cleaned(column, text.marks)} is not null" for column in further)
     is_short = f"{raw[len(header) - 1]} is null"
     fit = f"(case when {is_long} then 1 when {is_short} then -1 else 0 end)::tinyint"
-    return stage_cells(workspace, _read_csv(text, raw), own, text.marks, fit)
+    return stage_cells(workspace, read_csv(text, raw, pads=True), own, text.marks, fit)
 
 
 def too_long(name: str, line: int | str) -> PerfkbError:
@@ -58,13 +58,19 @@ def too_long(name: str, line: int | str) -> PerfkbError:
     return PerfkbError(f"this row has more than {limit} of text, the limit", place=place)
 
 
-def _read_csv(text: Text, columns: Sequence[str]) -> str:
+def read_csv(text: Text, columns: Sequence[str], pads: bool) -> str:
+    """Return SQL for the rows.
+
+    If it `pads`, the cells that a row lacks are null. Otherwise such a row is an error, and the
+    empty cells are null.
+    """
+    null = "\x01" if pads else ""
     types = ", ".join(f"{column}: 'text'" for column in columns)
     is_unquoted = '"' not in text.marks
     return f"""read_csv({literal(str(text.path))}, columns = {{{types}}},
         auto_detect = false, hive_partitioning = false, header = false, compression = 'none',
         delim = {literal(text.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
-        skip = {text.skip}, null_padding = true, nullstr = '\x01',
+        skip = {text.skip}, null_padding = {pads}, nullstr = '{null}',
         max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
         parallel = {is_unquoted})"""
 
@@ -74,16 +80,16 @@ def stage_cells(
 ) -> str:
     if len(cells) > MOST_PLAIN_COLUMNS:
         listed = (
-            f"list_transform([{', '.join(cells)}], lambda cell: {_cleaned('cell', marks)}) as cells"
+            f"list_transform([{', '.join(cells)}], lambda cell: {cleaned('cell', marks)}) as cells"
         )
     else:
         listed = ", ".join(
-            f"{_cleaned(cell, marks)} as c{number}" for number, cell in enumerate(cells)
+            f"{cleaned(cell, marks)} as c{number}" for number, cell in enumerate(cells)
         )
     return workspace.stage(f"select {fit} as fit, {listed} from {relation}")
 
 
-def _cleaned(cell: str, marks: str) -> str:
+def cleaned(cell: str, marks: str) -> str:
     """Return SQL for a cell without padding, or the apostrophe that hides a formula."""
     if padding := [mark for mark in PADDING if mark in marks]:
         padded = " or ".join(
@@ -93,6 +99,10 @@ def _cleaned(cell: str, marks: str) -> str:
     if "'" in marks:
         cell = rf"if(prefix({cell}, ''''), regexp_replace({cell}, '^''(''*[-+=@])', '\1'), {cell})"
     return f"nullif({cell}, '')"
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    return numbered([word or f"column {number}" for number, word in enumerate(header, 1)])
 
 
 def table_of_staged(
@@ -105,10 +115,8 @@ def table_of_staged(
 ) -> Table:
     """The staged rows, without empty ones and repeated headers, as joined files have them."""
     packed = len(header) > MOST_PLAIN_COLUMNS
-    named = numbered([word or f"column {number}" for number, word in enumerate(header, 1)])
-    table = Table(
-        name, named, f"(select rowid as row, * from {staged})", workspace, locate, packed=packed
-    )
+    rows = f"(select rowid as row, * from {staged})"
+    table = Table(name, column_names(header), rows, workspace, locate, packed=packed)
     cells = [f"cells[{n + 1}]" if packed else f"c{n}" for n in range(len(header))]
     empty = "list_count(cells) = 0" if packed else " and ".join(f"{cell} is null" for cell in cells)
     again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word]

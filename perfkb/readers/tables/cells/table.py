@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.sql import one_of
@@ -17,7 +17,7 @@ from perfkb.store.workspace import Workspace
 HEAD_CELLS = 100_000
 FEW_VALUES = 30
 _MIN_HEAD_ROWS = 50
-_MAX_HEAD_ROWS = 5000
+MAX_HEAD_ROWS = 5000
 _EXACT_DIGITS = 15
 """A double holds any whole number of so many digits."""
 _MAX_HASH = 2**64 - 1
@@ -25,12 +25,26 @@ _EVERY_CELL = "true"
 _Made = TypeVar("_Made")
 
 
+class Numbers(NamedTuple):
+    """The `columns` of a table that are staged as numbers, n2 in the place of c2, for speed.
+
+    Their cells are ordinary: empty, or plain numbers that are neither negative nor may stand for
+    infinity. The subquery `first_rows` has them as text, and `stage_text()` returns one that has
+    both forms, for all rows.
+    """
+
+    columns: frozenset[int]
+    first_rows: str
+    stage_text: Callable[[], str]
+
+
 @dataclass(frozen=True)
 class Table:
     """`staged` is a subquery with `row`, and c0, c1, ... for the `header`. Empty cells are null.
 
     DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their
-    place. `rows` is the same for both. `locate` gives a row's line, or words for its place.
+    place, and a large file may have `numbers`. `rows` is the same for all of them. `locate` gives
+    a row's line, or words for its place.
     `titles` are the texts above the header. `delimiter` is None where the cells had types. `short`
     counts the rows that end early. A table that was reshaped knows `where_in_file` a cell came
     from.
@@ -44,6 +58,7 @@ class Table:
     titles: Sequence[str] = ()
     where_in_file: Callable[[int, int | None], str] | None = None
     packed: bool = False
+    numbers: Numbers | None = None
     delimiter: str | None = None
     short: int = 0
     request: Request = field(default_factory=Request)
@@ -62,20 +77,26 @@ class Table:
 
     def rows_for(self, sql: str) -> str:
         """The rows, with at least the columns that this SQL names."""
-        if not self.packed:
+        if not self.packed and not self.numbers:
             return self.staged
         named = sorted(set(map(int, re.findall(r"\bc(\d{1,9})\b", sql))))
+        if self.numbers:
+            needs_text = any(map(self.is_ordinary, named))
+            return self.numbers.stage_text() if needs_text else self.staged
         unpacked = "".join(f", cells[{n + 1}] as c{n}" for n in named)
         return f"(select * {unpacked} from {self.staged})"
 
-    def cells(self, columns: Sequence[int]) -> str:
-        """A subquery with the columns row, col and cell."""
-        if not self.packed:
-            selects = (f"select row, {n} as col, c{n} as cell from {self.staged}" for n in columns)
-            return f"({' union all '.join(selects)})"
-        listed = f"[{', '.join(map(str, columns))}]"
-        picked = f"list_select(cells, [{', '.join(str(n + 1) for n in columns)}])"
-        return f"(select row, unnest({listed}) as col, unnest({picked}) as cell from {self.staged})"
+    def is_ordinary(self, column: int) -> bool:
+        """Whether the column is known to hold nothing but ordinary numbers."""
+        return self.numbers is not None and column in self.numbers.columns
+
+    def held(self, column: int) -> str:
+        """Return SQL for the column's cells as they are staged, as text or as numbers."""
+        return f"n{column}" if self.is_ordinary(column) else f"c{column}"
+
+    def number(self, column: int) -> str:
+        """Return SQL that casts the column's cells to numbers."""
+        return f"n{column}" if self.is_ordinary(column) else f"try_cast(c{column} as double)"
 
     def select(self, columns: str, rest: str = "") -> list[tuple[Any, ...]]:
         return self.workspace.rows(
@@ -83,10 +104,17 @@ class Table:
         )
 
     def fetch(self, rest: str) -> list[tuple[Any, ...]]:
-        """Whole rows, each led by its number."""
+        """Return whole rows, each led by its number."""
         if self.packed:
             return [(row, *cells) for row, cells in self.select("row, cells", rest)]
         return self.select(", ".join(["row", *(f"c{n}" for n in self.columns)]), rest)
+
+    def skim(self, rest: str) -> list[tuple[Any, ...]]:
+        """Like `fetch`, but stages no text: ordinary numbers come in their shortest spelling."""
+        if not self.numbers:
+            return self.fetch(rest)
+        cells = (_spelled(f"n{n}") if self.is_ordinary(n) else f"c{n}" for n in self.columns)
+        return self.select(", ".join(["row", *cells]), rest)
 
     @cached_property
     def size(self) -> int:
@@ -95,8 +123,9 @@ class Table:
     @cached_property
     def head(self) -> list[tuple[Any, ...]]:
         """The first rows, which in most tables are all."""
-        most = min(max(HEAD_CELLS // len(self.header), _MIN_HEAD_ROWS), _MAX_HEAD_ROWS)
-        return sorted(self.fetch(f"limit {most}"), key=lambda row: row[0])
+        most = min(max(HEAD_CELLS // len(self.header), _MIN_HEAD_ROWS), MAX_HEAD_ROWS)
+        as_written = self.holding(self.numbers.first_rows) if self.numbers else self
+        return sorted(as_written.fetch(f"limit {most}"), key=lambda row: row[0])
 
     def draws(self, key: str) -> str:
         """Return a condition that holds for about as many rows as the `head` has, by their key."""
@@ -131,6 +160,8 @@ class Table:
 
         With `commas`, a plain number may have a decimal comma.
         """
+        if self.is_ordinary(column):
+            return {}
         if len(self.head) == self.size or self._is_counted(column):
             return {
                 cell: count for cell, count in self.counts(column).items() if _is_odd(cell, commas)
@@ -157,12 +188,22 @@ class Table:
         if (condition, column) not in counts:
             columns = self._counted_with(column, condition)
             counts.update({(condition, at): {} for at in columns})
+            place, cells = self._cells(columns)
             for at, cell, count in self.workspace.rows(
-                f"""select col, cell, count(*) from {self.cells(columns)}
+                f"""select {place}, cell, count(*) from ({cells})
                 where cell is not null and ({condition}) group by all order by min(row)"""
             ):
                 counts[condition, at][cell] = count
         return counts[condition, column]
+
+    def _cells(self, columns: Sequence[int]) -> tuple[str, str]:
+        """Return SQL for a cell's column, and a SELECT with `row` and `cell`."""
+        if not self.packed:
+            cell = f"c{columns[0]}"
+            return str(columns[0]), f"select row, {cell} as cell from {self.rows_for(cell)}"
+        places = f"unnest([{', '.join(map(str, columns))}])"
+        cells = f"unnest(list_select(cells, [{', '.join(str(n + 1) for n in columns)}]))"
+        return "col", f"select row, {places} as col, {cells} as cell from {self.staged}"
 
     def _counted_with(self, column: int, condition: str) -> list[int]:
         """A packed table answers for all columns of a kind at once."""
@@ -174,18 +215,28 @@ class Table:
             return [column]
         return [at for at in self.columns if len(self.first_cells(at)) <= FEW_VALUES]
 
+    def holding(self, staged: str, **changes: Any) -> "Table":
+        """Return the table with other rows, whose cells are all text."""
+        return replace(self, staged=staged, numbers=None, **changes)
+
+    def as_text(self) -> "Table":
+        """Return the table in a form that does not need its file any more."""
+        return self.holding(self.rows) if self.numbers else self
+
     def without(self, condition: str) -> "Table":
+        if not self.packed:
+            return self.holding(f"(from {self.rows} where ({condition}) is not true)")
         dropped = f"select row from {self.rows_for(condition)} where {condition}"
-        kept = f"row not in ({dropped})" if self.packed else f"({condition}) is not true"
-        return replace(self, staged=f"(from {self.staged} where {kept})")
+        return self.holding(f"(from {self.staged} where row not in ({dropped}))")
 
     def with_cells(self, column: int, cell: str) -> "Table":
         """The table with this SQL in the place of a column."""
-        changed = f"* replace ({cell} as c{column})"
         if self.packed:
             changed = f"row, fit, cells[:{column}] || [{cell}] || cells[{column + 2}:] as cells"
-        staged = self.workspace.stage(f"select {changed} from {self.rows_for(cell)} order by row")
-        return replace(self, staged=f"(from {staged})")
+            select = f"select {changed} from {self.rows_for(cell)}"
+        else:
+            select = f"select * replace ({cell} as c{column}) from {self.rows}"
+        return self.holding(f"(from {self.workspace.stage(f'{select} order by row')})")
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column with the first of these normalised names that the table has.
@@ -208,6 +259,9 @@ class Table:
     def outcome(self, word: str) -> vocabulary.Outcome | None:
         """What a word says about a run, by the user's --status or else by common use."""
         return vocabulary.outcome_of(word, self.request.statuses)
+
+    def has_gaps(self, column: int) -> bool:
+        return bool(self.select("1", f"where {self.held(column)} is null limit 1"))
 
     def require_filled(self, column: int) -> None:
         if not self._is_counted(column) or sum(self.counts(column).values()) < self.size:
@@ -247,6 +301,10 @@ def is_code(cell: str) -> bool:
         return True
     is_long = cell.isascii() and cell.isdigit() and len(cell) > _EXACT_DIGITS
     return is_long and f"{float(cell):.0f}" != cell
+
+
+def _spelled(number: str) -> str:
+    return f"regexp_replace({number}::text, '[.]0$', '')"
 
 
 def _is_odd(cell: str, commas: bool) -> bool:

@@ -44,6 +44,11 @@ def literal(value: Scalar) -> str:
     return f"('{float(value)!r}'::double)"
 
 
+def bare_literal(text: str) -> str:
+    """Return a string for the places that take no expression. A NUL in it is a syntax error."""
+    return literal(text)[1:-1]
+
+
 def constant(value: Scalar) -> Sql:
     kinds = {type(None): "null", bool: "boolean", str: "text"}
     return Sql(literal(value), kinds.get(type(value), "number"))

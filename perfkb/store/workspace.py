@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.sql import identifier, literal
+from perfkb.expressions.sql import bare_literal, identifier
 from perfkb.store.memory import settings_under_cap
 from perfkb.store.scratch import scratch_folder
 
@@ -199,8 +199,7 @@ class Workspace:
 
 
 def file_literal(path: Path) -> str:
-    """A path for statements that take only a bare string."""
-    return literal(str(path.absolute()))[1:-1]
+    return bare_literal(str(path.absolute()))
 
 
 @contextmanager

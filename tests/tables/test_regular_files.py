@@ -10,7 +10,7 @@ from perfkb.readers.tables.cells import regular_files
 
 HEADER = "solver,instance,status,time,cost"
 LATE = 5500
-"""A row beyond those that decide how the file is staged."""
+"""A row that is neither among the first, nor in the sample that decides how the file is staged."""
 
 
 def lines(header=HEADER):
@@ -45,14 +45,16 @@ QUICK = {
     "an empty time": with_cell(3, ""),
     "an empty name": with_cell(1, ""),
     "a rare status": with_cell(2, "memout"),
-    "an unknown status": with_cell(2, "odd"),
     "an exponent": with_cell(3, "1e-05"),
     "a padded name": with_cell(0, " s5 "),
     "a quoted name": with_cell(1, '"p,x"'),
     "a quoted number": with_cell(3, '"2.50"'),
-    "a total": [*lines(), "total,all,solved,1.5,7"],
+    "a total": [*lines(), "s5,total,solved,1.5,7"],
+    "a quote in a name": [line.replace("s3", "s'3") for line in lines()],
 }
 SLOW = {
+    "an unknown status": with_cell(2, "odd"),
+    "a rare solver": with_cell(0, "it's new"),
     "a word for a time": with_cell(3, "timeout"),
     "an early word": with_cell(3, "timeout", row=3),
     "a negative time": with_cell(3, "-1"),
@@ -69,6 +71,11 @@ SLOW = {
     "the header again": with_row(HEADER),
     "a stray quote": with_cell(1, '"p'),
 }
+
+
+@pytest.fixture(autouse=True)
+def few_slices(monkeypatch):
+    monkeypatch.setattr(regular_files, "_SLICES", 12)
 
 
 @pytest.fixture

@@ -120,7 +120,7 @@ class Runs:
     def _in_order(self, names: Names) -> list[str]:
         if names.all:
             return list(names.all)
-        return self.table.workspace.column(self.select(names.sql, "group by 1 order by min(row)"))
+        return [name for (name,) in self.table.select(names.sql, "group by 1 order by min(row)")]
 
     def _parts(self, names: Names) -> list[int]:
         if not names.parts:

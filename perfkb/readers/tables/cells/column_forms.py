@@ -60,13 +60,13 @@ def as_text(sample: Table, column: int) -> Form:
     return Form(f"c{column} text {compression}", f"c{column}")
 
 
-def as_few_words(sample: Table, column: int) -> Form | None:
-    """Return the form of a column with few distinct words: an enum, which SQL treats as text."""
-    first = sample.first_cells(column)
-    if not 0 < len(first) <= FEW_VALUES or any(plain_value(cell) is not None for cell in first):
+def as_enum(sample: Table, column: int) -> Form | None:
+    """Return the form of a column with few distinct cells: an enum, which SQL treats as text."""
+    if not 0 < len(sample.first_cells(column)) <= FEW_VALUES:
         return None
     counts = sample.counts(column)
-    if len(counts) > FEW_VALUES:
+    # Where the sample has a cell only once, the file is likely to have others that it lacks.
+    if len(counts) > FEW_VALUES or 1 in counts.values():
         return None
     cell = f"c{column}"
     enum = f"enum({', '.join(map(bare_literal, sorted({*counts, *_RARE_STATUSES})))})"

@@ -70,7 +70,7 @@ def _whole_file(text: Text, sample: Table) -> Table:
     measures = column_forms.measures_in(sample)
     texts = {at: column_forms.as_text(sample, at) for at in sample.columns}
     numbers = {at: column_forms.as_number(at, text.marks) for at in measures}
-    enums = {at: form for at in sample.columns if (form := column_forms.as_few_words(sample, at))}
+    enums = {at: form for at in sample.columns if (form := column_forms.as_enum(sample, at))}
 
     def stage(forms: dict[int, Form]) -> str:
         declarations, values = zip(*forms.values(), strict=True)

@@ -164,6 +164,11 @@ def test_a_dry_run_shows_the_reading_and_stores_nothing(kb, write):
     assert not kb.path.exists()
 
 
+def test_the_summary_hides_the_rounding_of_a_converted_time(kb, write):
+    summary = kb.import_(write("tool,problem,time (ms)\na,i,0.14\n"), name="d")
+    assert "a on i: solved, time 0.00014 s" in summary["value"]
+
+
 @pytest.mark.parametrize(
     "pack",
     [

@@ -29,6 +29,15 @@ categories = dict.fromkeys(["algorithm", "instance", "status"], "category")
 runs = pandas.read_csv("runs.csv", dtype=categories)
 assert not runs.duplicated(["algorithm", "instance"]).any()
 runs.to_parquet("runs.parquet")"""
+COMPETITION = """copy (
+    select 'benchmarks/family_' || i % 37 || '/' || md5(i::text)[:12] || '.cnf.xz' as instance,
+        'solver-' || a as solver, seed,
+        if(hash(a, i, seed) % 4 = 0, 'TIMEOUT', if(i % 2 = 0, 'SAT', 'UNSAT')) as result,
+        if(result = 'TIMEOUT', 5000.1, hash(i, a, seed) % 5000000 / 1000) as "cpu time",
+        hash(seed, a, i) % 8000000 / 1000 as "memory (MB)",
+        hash(a, seed, i) % 900000 as conflicts
+    from range({instances}) x(i), range(50) y(a), range(3) z(seed) order by i, a, seed
+) to 'seeds.csv'"""
 
 
 def fresh(folder: Path, measure: Callable[[], Cost], repeat: int = 2) -> Cost:
@@ -62,6 +71,14 @@ def compare_configurations(folder: Path, millions: int) -> None:
     print_costs(f"{millions} million runs of configurations", {BARE: bare, "`perfkb import`": ours})
 
 
+def compare_competition(folder: Path, millions: int) -> None:
+    plain_sql(folder, COMPETITION.format(instances=millions * 10**6 // 150))
+    command = (PERFKB, "import", "seeds.csv", "--as", "d", "--cutoff", 5000)
+    bare = fresh(folder, lambda: plain_sql(folder, "create table runs as from 'seeds.csv'"))
+    ours = fresh(folder, lambda: cost(folder, *command))
+    print_costs(f"{millions} million runs with seeds", {BARE: bare, "`perfkb import`": ours})
+
+
 def small_datasets(folder: Path) -> None:
     generate_runs(folder, 5, 20)
     for number in range(20):
@@ -93,7 +110,7 @@ def many_datasets(folder: Path, count: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("millions", nargs="?", type=int, default=10)
-    for part in (compare, compare_configurations):
+    for part in (compare, compare_competition, compare_configurations):
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch), parser.parse_args().millions)
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,8 +8,6 @@ from perfkb.readers.tables.cells.numbers import may_be_infinity_sql, plain_value
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.store.records import STATUSES
 
-MIN_KEYS = 2
-"""With fewer other columns, a table is wide, and reshaping it needs the text of its numbers."""
 _UNCOMPRESSED = "using compression uncompressed"
 _COMMONEST = 3
 """Comparing a cell with so many words is quicker than looking it up."""
@@ -29,16 +27,19 @@ class Form(NamedTuple):
 
 
 def measures_in(sample: Table) -> frozenset[int]:
-    """Return the columns that seem to be measures with nothing but ordinary numbers."""
-    measures = frozenset(
+    """Return the columns that seem to be measures with nothing but ordinary numbers.
+
+    One that may be an algorithm's is left out: reshaping a wide table needs the text.
+    """
+    return frozenset(
         column
         for column in sample.columns
         if hints.mentions(sample.header[column], hints.QUANTITY, "seconds")
+        and hints.names_a_quantity(sample.header[column])
         and _has_many_numbers(sample, column)
         and not sample.odd_cells(column)
         and has_ordinary_numbers(sample, column)
     )
-    return measures if len(sample.header) - len(measures) >= MIN_KEYS else frozenset()
 
 
 def has_ordinary_numbers(table: Table, column: int) -> bool:

@@ -12,7 +12,7 @@ from functools import cache
 
 from perfkb.expressions.sql import literal
 from perfkb.readers.tables.cells import column_forms
-from perfkb.readers.tables.cells.column_forms import MIN_KEYS, Form, has_ordinary_numbers
+from perfkb.readers.tables.cells.column_forms import Form, has_ordinary_numbers
 from perfkb.readers.tables.cells.staging import (
     MOST_PLAIN_COLUMNS,
     PADDING,
@@ -37,7 +37,7 @@ def regular_table(
     locate: Callable[[int], int | str],
 ) -> Table | None:
     """Return the table of a large and regular file, and None for any other."""
-    if text.path.stat().st_size < MIN_BYTES or not MIN_KEYS < len(header) <= MOST_PLAIN_COLUMNS:
+    if text.path.stat().st_size < MIN_BYTES or not 1 < len(header) <= MOST_PLAIN_COLUMNS:
         return None
     try:
         rows = _numbered(workspace.stage(_cells(_slices(text, workspace), len(header))))

@@ -199,3 +199,10 @@ def test_a_negative_time_marks_a_failure_beside_times_in_another_unit(read):
         read(text)
     runs = read(text, statuses={"-1.0": "crash"}).runs
     assert [run[2:] for run in runs[3:]] == [("solved", 2.5), ("crash", None), ("solved", 4.5)]
+
+
+def test_a_solved_run_whose_row_was_cut_off_is_asked_about(read):
+    rows = "tool,file,status,time,nodes\na,i,solved,2.5,70\na,j,timeout\nb,i,solved,3.5,80\n"
+    assert len(read(f"{rows}b,j,solved,17.5,90\n").runs) == 4
+    with pytest.raises(PerfkbError, match=r"(?s)line 5.*fewer than the header's 5 cells"):
+        read(f"{rows}b,j,solved,1")

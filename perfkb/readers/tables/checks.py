@@ -33,11 +33,17 @@ _ROW_NUMBER = r"id|idx|index|no|nr|num|number|row|line|config(uration)?|sample|s
 _MILLI = 1000
 
 
-def check_whole_rows(table: Table) -> None:
-    """A cell that was lost in the middle of a row would shift the rest into the wrong columns."""
-    if not table.short or table.request.ragged or not (place := table.place_where("fit = -1")):
+def check_whole_rows(table: Table, among: str = "true") -> None:
+    """Check the rows for which a condition holds.
+
+    A cell that was lost in the middle of a row would shift the rest into the wrong columns, and a
+    row that was cut off may end in half a number.
+    """
+    is_short = f"fit = -1 and {among}"
+    if not table.short or table.request.ragged or not (place := table.place_where(is_short)):
         return
-    if table.short < _MIN_SHORT_ROWS or table.delimiter == " ":
+    ((short,),) = table.select("count(*)", f"where {is_short}")
+    if short < _MIN_SHORT_ROWS or table.delimiter == " ":
         message = f"this row has fewer than the header's {len(table.header)} cells"
         if shifted := _place_of_shifted_row(table):
             hint = "It has a number where other rows have text, so a cell before that is missing."
@@ -45,7 +51,7 @@ def check_whole_rows(table: Table) -> None:
         raise Doubt(
             message, [Choice("the last cells of a short row are empty", {"ragged": True})], place
         )
-    table.note(f"{counted(table.short, 'row')} end early; their last cells are empty.")
+    table.note(f"{counted(short, 'row')} end early; their last cells are empty.")
 
 
 def _place_of_shifted_row(table: Table) -> str:

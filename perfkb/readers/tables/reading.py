@@ -114,11 +114,14 @@ def read_table(table: Table, layout: Layout, file_name: str | None) -> tuple[Bat
     for at, column in enumerate(long.shared):
         if roles[at].kind == "attribute" and column not in layout.roles:
             unstated.append(at)
-    if layout.name == "wide" or not having(roles, "status", "result"):
+    failures_may_end_early = layout.name != "wide" and having(roles, "status", "result")
+    if not failures_may_end_early:
         checks.check_whole_rows(table)
 
     names = _names(long.table, roles, unstated, layout, file_name)
     runs, cutoff = checks.stated_cutoff(Runs.of(long.table, roles, *names))
+    if failures_may_end_early and long.table is table:
+        checks.check_whole_rows(table, among=f"{runs.outcomes.status} = 'solved'")
     checks.check(runs, unstated, cutoff)
     # Where nothing says how a run ended, a failure may hide among the times.
     silent = not having(roles, "status", "result", "answer", "solved")

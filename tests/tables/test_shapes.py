@@ -84,3 +84,12 @@ def test_a_sweep_is_no_question(kb, write, seed):
     summary = kb.import_(write(text), name="d")
     assert (summary.context["algorithms"], summary.context["instances"]) == (size, 1), text
     assert kb.sql("from algorithms limit 0").columns[2:] == rows[0][:-1], text
+
+
+def test_seeds_of_64_bits_keep_all_their_digits(load):
+    seeds = [1700000000000000001, 1700000000000000002, 2**64 - 1]
+    rows = [f"{tool},i,{seed},{n}.5" for tool in "ab" for n, seed in enumerate(seeds, 1)]
+    kb = load("\n".join(["solver,instance,seed,time", *rows]))
+    stored = kb.sql("select seed, time from runs where algorithm = 'a' order by repetition")
+    assert stored["seed"] == list(map(str, seeds))
+    assert stored["time"] == [1.5, 2.5, 3.5]

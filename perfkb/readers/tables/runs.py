@@ -17,7 +17,8 @@ from perfkb.store.records import Attribute, Batch, Field, NameParts
 from perfkb.words import normal
 
 _TAKEN = ("status", "answer", "cutoff", "measured_cutoff", "time")
-_LARGEST_REPETITION = 1e15
+_LARGEST_NUMBER = 1e15
+"""A larger seed would lose digits, so it is kept like a word, and numbers no repetition."""
 
 
 @dataclass
@@ -153,11 +154,13 @@ class Runs:
         if len(columns) != 1 or notation.words(table, columns[0]):
             return "row", []
         header, number = table.header[columns[0]], notation.number_sql(table, columns[0])
-        is_whole = f"{number} = round({number}) and abs({number}) < {_LARGEST_REPETITION}"
+        is_whole = f"{number} = round({number})"
+        if not table.place_where(f"({is_whole} and abs({number}) < {_LARGEST_NUMBER}) is not true"):
+            return number, columns
         if place := table.place_where(f"({is_whole}) is not true", columns[0]):
-            choice = as_role([header], "attribute", f"'{header}' is none")
+            choice = as_role([header], "attribute", f"'{header}' is no repetition")
             raise Doubt("a repetition must be a whole number", [choice], place)
-        return number, columns
+        return "row", []
 
     def _described(self) -> dict[str, list[int]]:
         """The columns that are attributes, by their owner."""

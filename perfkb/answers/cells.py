@@ -124,6 +124,11 @@ def four_digits(number: float) -> str:
     return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.4g}"
 
 
+def solved_text(count: float) -> str:
+    """Spell a count of instances, in which a partly solved one counts by its share."""
+    return f"{round(count, 2):,}".removesuffix(".0")
+
+
 def setting_text(value: Any) -> str:
     """An option's value is never rounded: the rounded one is another setting."""
     return spell_number(value) if isinstance(value, float) else cell_text(value)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from perfkb.answers.answer import Answer, Row
 from perfkb.answers.captions import caption
-from perfkb.answers.cells import cell_text, printable
+from perfkb.answers.cells import cell_text, printable, solved_text
 from perfkb.answers.presentation import CURVES
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import abbreviated, spell_value
@@ -67,7 +67,7 @@ def _ranking(inquiry: Inquiry, ranking: Answer, strengths: Mapping[str, list[str
         return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind} of {cell_text(row['score'])}{scope}"
 
     def solved(row: Row) -> str:
-        count = f" and {round(row['solved'], 2):,} of {instances:,} instances solved"
+        count = f" and {solved_text(row['solved'])} of {instances:,} instances solved"
         return count if counts_tell else ""
 
     winners = winners_of(ranking)
@@ -136,7 +136,7 @@ def _gap(inquiry: Inquiry, whole: Row, pair: Row) -> list[str]:
         return [f"No choice per {inquiry.instance} would beat the single best {inquiry.algorithm}."]
     result = f"score {cell_text(whole['vbs'])}"
     if whole["vbs_solved"] > whole["sbs_solved"]:
-        result += f" and solve {round(whole['vbs_solved'], 2):,}"
+        result += f" and solve {solved_text(whole['vbs_solved'])}"
     subject = "The best pair" if pair["proven"] else "The best pair found"
     closed = abs(pair["score"] - whole["sbs"]) / whole["gap"]
     return [

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from perfkb.answers.answer import Answer, Row
-from perfkb.answers.cells import cell_text
+from perfkb.answers.cells import cell_text, solved_text
 from perfkb.answers.column_types import ColumnType, Head
 from perfkb.errors import counted
 from perfkb.questions.clauses import Named
@@ -151,7 +151,7 @@ def _told(place: _Place, family: Answer, shows_counts: bool) -> str:
     last = rank + family["rank"].count(rank) - 1
     text = f"ranks {rank:,} to {last:,} shared" if last > rank else f"rank {rank:,}"
     if shows_counts:
-        text += f", {round(row['solved'], 2):,} of {family.basis.instances:,} solved"
+        text += f", {solved_text(row['solved'])} of {family.basis.instances:,} solved"
         if (average := round(fmean(family["solved"]), 1)) != row["solved"]:
             text += f" where the average is {average:,g}"
     return f"{place.family} ({text})"

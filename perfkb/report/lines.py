@@ -12,7 +12,7 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.answers.answer import Answer
-from perfkb.answers.cells import cell_text, number_format
+from perfkb.answers.cells import cell_text, number_format, solved_text
 from perfkb.errors import PerfkbError
 from perfkb.report import axes, style
 from perfkb.report.drawing import Drawing
@@ -160,7 +160,7 @@ def sizes(drawing: Drawing) -> Plot:
     scores, places, bound = answer["score"], range(len(answer)), drawing.ask("vbs")[0]["score"]
     texts, meaning = list(map(number_format(scores), scores)), "the scores"
     if len(set(answer["solved"])) > 1:
-        texts, meaning = [f"{round(count, 2):,}" for count in answer["solved"]], "instances solved"
+        texts, meaning = [solved_text(count) for count in answer["solved"]], "instances solved"
     texts = [text if text != before else "" for before, text in pairwise(["", *texts])]
     best = style.INK.called("virtual best", "dash")
     layers: list[Layer] = []

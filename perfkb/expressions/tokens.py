@@ -123,6 +123,8 @@ def _advice(token: Token) -> str:
         )
     if token.key == "order":
         return "Write: order by COLUMN."
+    if token.key == "as":
+        return "Only `by` takes `as`. Name a column as in: table(ratio = score / solved)."
     if token.key == "[":
         return "A list has no positions. Take the first row with (QUESTION top 1)."
     if token.key in (*SECONDS, *EVALUATIONS):

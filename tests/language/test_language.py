@@ -65,6 +65,7 @@ def test_answers(kb, text, column, expected):
         ("rank among family = 'x'", "Use `where`"),
         ("rank by famly", "Did you mean 'family'"),
         ("rank by family", "for family = 'y'"),
+        ("table(score / solved as ratio)", "ratio = score / solved"),
         ("rank top 1.5", "whole number"),
         ("rank missing best", "unknown policy"),
         ("diff(c-1, a)", "quote it: 'c-1'"),

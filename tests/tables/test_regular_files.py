@@ -108,6 +108,12 @@ def test_measures_are_staged_as_numbers(workspace, write, monkeypatch, case):
     assert table.numbers.columns == {3, 4}
 
 
+def test_the_times_of_a_wide_table_stay_text(workspace, write, monkeypatch):
+    monkeypatch.setattr(regular_files, "MIN_BYTES", 0)
+    wide = lines("set,instance,oldStatus,oldTime,newTime")
+    assert Source(write("\n".join(wide)), workspace).table.numbers is None
+
+
 def test_numbers_that_turn_out_to_be_names_keep_their_spelling(both_ways):
     quick, usual = both_ways(lines(), columns={"time": "instance", "cost": "measure"})
     assert quick == usual

@@ -126,6 +126,7 @@ _FILLER = r"names?|id|label|is|num|numbers?|no|nr|of|de|in|the|per|used|usage"
 _NO_DURATION = r"limit|stamp|date|start|end|cycles|ticks|complexity"
 _ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 _SHORT_UNITS = ("s", "h", "min")
+_MEASURED = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
 
 
 @lru_cache(2**16)
@@ -172,12 +173,15 @@ def names_a_part(header: str) -> bool:
 
 @lru_cache(2**16)
 def names_a_quantity(header: str) -> bool:
+    """Whether the header, whole or word by word, says what is measured or counted."""
+    is_whole = time_unit(header) == header or says(header, *_MEASURED)
+    return has_only_measured_words(header) or is_whole or vocabulary.is_marked(header)
+
+
+def has_only_measured_words(header: str) -> bool:
     """Whether every word is about what is measured or counted, and none can name an algorithm."""
-    known = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
     words = words_of(header)
-    plain = bool(words) and all(says(word, *known) or is_time_unit(word) for word in words)
-    is_unit = time_unit(header) == header
-    return plain or is_unit or says(header, *known) or vocabulary.is_marked(header)
+    return bool(words) and all(says(word, *_MEASURED) or is_time_unit(word) for word in words)
 
 
 def is_limit(header: str, varies: bool) -> bool:

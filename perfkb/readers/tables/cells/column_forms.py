@@ -35,7 +35,7 @@ def measures_in(sample: Table) -> frozenset[int]:
         column
         for column in sample.columns
         if hints.mentions(sample.header[column], hints.QUANTITY, "seconds")
-        and hints.names_a_quantity(sample.header[column])
+        and hints.has_only_measured_words(sample.header[column])
         and _has_many_numbers(sample, column)
         and not sample.odd_cells(column)
         and has_ordinary_numbers(sample, column)

@@ -2,7 +2,7 @@
 
 A sample from all over the file shows the form in which each column is best held. The file is
 regular if each row has the header's width, starts with a cell of data, and has ordinary numbers
-for the measures. Any other is left to the general way.
+for one or more measures. Any other is left to the general way.
 """
 
 import os
@@ -44,10 +44,11 @@ def regular_table(
         sample = Table(name, column_names(header), rows, workspace, locate)
         if not sample.size or not _has_only_data(sample, header[0]):
             return None
-        table = _whole_file(text, sample)
+        if not (measures := column_forms.measures_in(sample)):
+            return None
+        table = _whole_file(text, sample, measures)
     except DatabaseError:
         return None
-    measures = filter(table.is_ordinary, table.columns)
     are_ordinary = all(has_ordinary_numbers(table, column) for column in measures)
     return table if are_ordinary and _has_only_data(table, header[0]) else None
 
@@ -65,9 +66,8 @@ def _slices(text: Text, workspace: Workspace) -> Text:
     return text._replace(path=path, skip=0)
 
 
-def _whole_file(text: Text, sample: Table) -> Table:
+def _whole_file(text: Text, sample: Table, measures: frozenset[int]) -> Table:
     workspace, cells = sample.workspace, _cells(text, len(sample.header))
-    measures = column_forms.measures_in(sample)
     texts = {at: column_forms.as_text(sample, at) for at in sample.columns}
     numbers = {at: column_forms.as_number(at, text.marks) for at in measures}
     enums = {at: form for at in sample.columns if (form := column_forms.as_enum(sample, at))}
@@ -83,8 +83,6 @@ def _whole_file(text: Text, sample: Table) -> Table:
         return f"(select *, {casts} from {stage(texts)})"
 
     staged = stage(texts | enums | numbers)
-    if not measures:
-        return replace(sample, staged=staged)
     first_rows = _numbered(workspace.stage(f"{cells} limit {MAX_HEAD_ROWS}"))
     return replace(sample, staged=staged, numbers=Numbers(measures, first_rows, stage_text))
 

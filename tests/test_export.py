@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 import perfkb
 from perfkb import PerfkbError
+from perfkb.store.batch import Batch
 from perfkb.store.database import reading, write
 from perfkb.store.loading import Loader
 from perfkb.store.merging import Merging
-from perfkb.store.records import STATUSES, Attribute, Batch, Field
+from perfkb.store.records import STATUSES, Attribute, Field
 
 RUNS = """algorithm,instance,status,time,family
 a,i,solved,1.5,x

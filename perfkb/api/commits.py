@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from perfkb.errors import PerfkbError, some
 from perfkb.readers.ancestry import FIELDS, Repository
+from perfkb.store.batch import Batch
 from perfkb.store.entities import Entities
 from perfkb.store.loading import Loader
-from perfkb.store.records import Batch
 
 
 def under_known_names(batch: Batch, loader: Loader, repository: Repository) -> Batch:

@@ -20,11 +20,12 @@ from perfkb.readers.options import ImportOptions
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.plan import Plan
 from perfkb.readers.traces import BEST_KNOWN, NEGATED, OPTIMUM
+from perfkb.store.batch import Batch
 from perfkb.store.copying import KNOWLEDGE_BASE
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
-from perfkb.store.records import OTHER_LIMIT, Attribute, Batch, Dataset
+from perfkb.store.records import OTHER_LIMIT, Attribute, Dataset
 from perfkb.store.store import Store
 
 

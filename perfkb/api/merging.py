@@ -9,9 +9,10 @@ from perfkb.api.import_transaction import Load
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some
 from perfkb.readers.options import ImportOptions
+from perfkb.store.batch import Batch
 from perfkb.store.copying import batch_of
 from perfkb.store.database import visiting, write
-from perfkb.store.records import Batch, Origin
+from perfkb.store.records import Origin
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 

@@ -9,7 +9,8 @@ from perfkb.api.contents import first_names
 from perfkb.errors import some
 from perfkb.readers.tables.cells.units import split_unit
 from perfkb.readers.tables.plan import Plan
-from perfkb.store.records import Batch, Dataset
+from perfkb.store.batch import Batch
+from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
 _LEADING = ("algorithms", "instances")

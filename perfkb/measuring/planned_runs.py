@@ -10,7 +10,8 @@ from perfkb.errors import PerfkbError
 from perfkb.measuring.outcomes import Outcome
 from perfkb.readers.collected import staged_batch
 from perfkb.spaces.space import Configuration, Space, spell
-from perfkb.store.records import Attribute, Batch, Dataset, Field, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Dataset, Field, Value
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 

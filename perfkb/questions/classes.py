@@ -46,15 +46,17 @@ def census_of(groups: Groups, criterion: CompiledCriterion, table: str) -> Censu
         figures = f"count({value}), min({value}), max({value})"
         if number not in valued:
             figures = "0, null, null"
-        per_class.append(f"({number}, count_if(class = {number}), {figures})")
+        per_class.append(f"{number}, count_if(class = {number}), {figures}")
     group_id = "group_id" if groups.count > 1 else "0"
     rows = groups.workspace.rows(
         f"select {group_id}, count_if(unmeasured), {', '.join(per_class)} from {table} group by all"
     )
     census = Census(defaultdict(list), Counter())
-    for group, unmeasured, *classes in rows:
+    width = len(Summary._fields)
+    for group, unmeasured, *cells in rows:
+        summaries = (Summary._make(cells[at : at + width]) for at in range(0, len(cells), width))
         census.unmeasured[group] = unmeasured or 0
-        census.summaries[group] = [found for found in map(Summary._make, classes) if found.rows]
+        census.summaries[group] = [summary for summary in summaries if summary.rows]
     return census
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from perfkb.errors import PerfkbError, counted, some, suggestion
 from perfkb.expressions.domains import Value
 from perfkb.spaces.space import Configuration, Option, Space, spell
-from perfkb.store.records import Attribute, Batch, Field
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Field
 from perfkb.store.store import Store
 from perfkb.words import SWITCHES
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import spell_number, spell_value
-from perfkb.store.records import SQL_TYPES, Attribute, Batch, Field, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import SQL_TYPES, Attribute, Field, Value
 from perfkb.store.workspace import Workspace
 
 if TYPE_CHECKING:

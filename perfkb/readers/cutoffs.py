@@ -8,7 +8,8 @@ from perfkb.expressions.sql import literal, one_of
 from perfkb.names import spell_number
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.request import Request
-from perfkb.store.records import OTHER_LIMIT, Batch
+from perfkb.store.batch import Batch
+from perfkb.store.records import OTHER_LIMIT
 from perfkb.store.workspace import Workspace
 
 PENALTIES = (2, 10)

@@ -11,7 +11,7 @@ from typing import Any
 from perfkb.errors import PerfkbError
 from perfkb.readers import formats
 from perfkb.readers.interface import File, Results
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 ENTRY_POINT_GROUP = "perfkb.readers"
 

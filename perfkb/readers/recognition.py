@@ -21,7 +21,8 @@ from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.plan import LAYOUTS, Plan
 from perfkb.readers.tables.reading import Layout, layout_of, read_table, tidy
 from perfkb.readers.tables.roles import under_options_names
-from perfkb.store.records import Attribute, Batch
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute
 
 READERS = discovery.built_in()
 """A file that none of these and no plug-in recognises is read as a table, by its shape."""

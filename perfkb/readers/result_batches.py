@@ -23,8 +23,9 @@ from perfkb.readers.parameters import Placed, meant_by, names_in, placed, roles_
 from perfkb.readers.tables.cells.table import is_code
 from perfkb.readers.traces import default_criterion
 from perfkb.readers.vocabulary import ONLY_INSTANCE
+from perfkb.store.batch import Batch
 from perfkb.store.matching import configuration_names
-from perfkb.store.records import Attribute, Batch, Field, NameParts, Value
+from perfkb.store.records import Attribute, Field, NameParts, Value
 
 _Spell = Callable[[str, Mapping[str, str]], str]
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from perfkb.names import SETTINGS
+from perfkb.store.batch import Batch
 from perfkb.store.entities import Entities
 from perfkb.store.matching import names_from_options
-from perfkb.store.records import Attribute, Batch, Dataset, NameParts
+from perfkb.store.records import Attribute, Dataset, NameParts
 from perfkb.store.store import Store
 
 KNOWLEDGE_BASE = "knowledge base"

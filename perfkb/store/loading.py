@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.sql import number_as_text
+from perfkb.store.batch import Batch
 from perfkb.store.derivation import Derivation
 from perfkb.store.entities import Entities
 from perfkb.store.matching import configured_as, matching, names_from_options
 from perfkb.store.merging import Coverage, Merging
 from perfkb.store.name_parts import Naming
-from perfkb.store.records import SQL_TYPES, TRACE, Attribute, Batch, Dataset, StoredField
+from perfkb.store.records import SQL_TYPES, TRACE, Attribute, Dataset, StoredField
 from perfkb.store.store import OWNERS, Store
 from perfkb.store.traces import Trace
 from perfkb.store.writing import Incoming, Writer

@@ -29,6 +29,5 @@ def settings_under_cap() -> dict[str, str | int]:
         return {}
     return {
         "threads": max(1, min(os.cpu_count() or 1, cap // _BYTES_PER_THREAD)),
-        "async_threads": 0,
         "memory_limit": f"{max(_LEAST_LIMIT, (cap - _LIBRARIES) * 2 // 3)} bytes",
     }

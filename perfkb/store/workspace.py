@@ -39,6 +39,7 @@ class Workspace:
             self._folder = stack.enter_context(scratch_folder())
             self._connection = duckdb.connect(
                 config={
+                    "async_threads": 0,  # they serve remote files, and slow every start
                     "autoinstall_known_extensions": False,
                     "autoload_known_extensions": False,
                     "python_enable_replacements": False,

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted
+from perfkb.store.batch import Batch
 from perfkb.store.census import distinct_keys
 from perfkb.store.entities import Entities
 from perfkb.store.merging import KEY, NUMBERING, PAIR, Coverage, Merger, Merging
-from perfkb.store.records import Batch, Dataset, StoredField
+from perfkb.store.records import Dataset, StoredField
 from perfkb.store.workspace import Workspace
 
 

@@ -6,9 +6,10 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.store import database
+from perfkb.store.batch import Batch
 from perfkb.store.loading import Loader
 from perfkb.store.merging import Merging
-from perfkb.store.records import Batch, Field
+from perfkb.store.records import Field
 
 TWO = [(a, i, family) for a in "ab" for i, family in (("i", "miter"), ("j", "graph"))]
 

@@ -11,9 +11,10 @@ import pytest
 import perfkb
 from perfkb import PerfkbError
 from perfkb.store import database
+from perfkb.store.batch import Batch
 from perfkb.store.loading import Loader
 from perfkb.store.merging import Merging
-from perfkb.store.records import Batch, Field
+from perfkb.store.records import Field
 from perfkb.store.workspace import Workspace
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and signals")

@@ -4,9 +4,10 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.store import database
+from perfkb.store.batch import Batch
 from perfkb.store.loading import Loader
 from perfkb.store.merging import Merging
-from perfkb.store.records import Batch, Field, Origin
+from perfkb.store.records import Field, Origin
 
 FULL = "algorithm,instance,result,time,memory\na,i,SAT,1,100\na,j,TIMEOUT,10,200\n"
 REPEATED = "algorithm,instance,seed,status,time\na,i,42,solved,1\na,i,43,timeout,10\n"

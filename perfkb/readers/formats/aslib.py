@@ -20,7 +20,8 @@ from perfkb.readers.formats.aslib_files import (
 )
 from perfkb.readers.interface import File
 from perfkb.readers.source import Source
-from perfkb.store.records import Attribute, Batch, Field
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Field
 
 DESCRIPTION = "description.txt"
 RUNS = "algorithm_runs.arff"

@@ -12,7 +12,7 @@ from perfkb.readers.formats.benchexec_runs import (
 from perfkb.readers.interface import File
 from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.spool import Spool
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

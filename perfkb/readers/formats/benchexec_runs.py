@@ -10,7 +10,7 @@ from perfkb.readers.interface import Values
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
 from perfkb.readers.vocabulary import numbered
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 MEASURES = {
     "cputime": "time",

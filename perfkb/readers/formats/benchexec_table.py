@@ -13,7 +13,7 @@ from perfkb.readers.formats.benchexec_runs import (
 )
 from perfkb.readers.interface import File
 from perfkb.readers.vocabulary import numbered
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 _START = re.compile(r'(?i)(?:^|[\r\n])("?) *tool *\1([\t,;])[^\r\n]*[\r\n]\s*\1 *run set *\1\2')
 _TITLE = re.compile(r"(.*?)(?: \((\w+)\))?", re.DOTALL)

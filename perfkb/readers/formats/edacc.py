@@ -12,7 +12,8 @@ from perfkb.readers.source import Source
 from perfkb.readers.tables.cells.notation import number_sql, words
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.open_words import advice
-from perfkb.store.records import Attribute, Batch, Field, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Field, Value
 from perfkb.words import normal
 
 _ATTEMPT = re.compile(r"(.*?)(?: attempt #(\d{1,9}))?", re.DOTALL)

@@ -17,8 +17,9 @@ from perfkb.readers.tables.attributes import typed
 from perfkb.readers.tables.cells.notation import number_sql, require_numbers
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.reading import layout_of, read_table
+from perfkb.store.batch import Batch
 from perfkb.store.exchange import KEYS, MANIFEST, VERSION, stage_cells
-from perfkb.store.records import SQL_TYPES, STATUSES, TRACE, Attribute, Batch, Field, Value
+from perfkb.store.records import SQL_TYPES, STATUSES, TRACE, Attribute, Field, Value
 from perfkb.store.store import OWNERS
 from perfkb.store.traces import POINTS, Trace
 from perfkb.store.workspace import DatabaseError

@@ -15,7 +15,8 @@ from perfkb.readers.entries import Entry, entries_of, has_header
 from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json, is_json_with, read_json
 from perfkb.readers.vocabulary import numbered
-from perfkb.store.records import Batch, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Value
 
 _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
 _RATES = ("bytes_per_second", "items_per_second")

@@ -12,7 +12,8 @@ from perfkb.readers.entries import Entry, entries_of, has_header
 from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json, is_json_with, read_json
 from perfkb.readers.vocabulary import ONLY_INSTANCE, numbered
-from perfkb.store.records import Batch, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Value
 
 _PARAMETER = re.compile("parameter[_ ](.+)", re.IGNORECASE)
 _RENAMED = {"time_wall_clock": "time", "time_cpu": "cpu", "memory_peak_resident": "memory"}

@@ -11,7 +11,7 @@ from perfkb.readers.entries import typed_entries
 from perfkb.readers.interface import File
 from perfkb.readers.markup import start_of
 from perfkb.readers.source import Source
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 _ID = ".ID."
 _MIN_SHARE_MISSING = 0.1

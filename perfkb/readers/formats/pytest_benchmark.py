@@ -18,7 +18,8 @@ from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json, is_json_with, read_json
 from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.source import Source
-from perfkb.store.records import Batch, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Value
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -13,7 +13,7 @@ from perfkb.readers.tables.cells.notation import number_sql, require_numbers
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.open_words import advice
 from perfkb.readers.vocabulary import Outcome, answer_of
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 from perfkb.words import normal
 
 _COLUMNS = ("solverid", "instanceid", "runtime", "status", "score", "vresult")

@@ -6,7 +6,8 @@ from perfkb.readers.collected import Runs
 from perfkb.readers.entries import Entry
 from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json_with, read_json
-from perfkb.store.records import Batch, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Value
 
 _STATUSES = {
     "sat": "solved",

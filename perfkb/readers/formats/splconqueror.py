@@ -14,7 +14,7 @@ from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.request import Role
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.reading import layout_of, read_table
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

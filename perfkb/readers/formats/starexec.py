@@ -12,7 +12,8 @@ from perfkb.readers.tables.cells.units import split_unit
 from perfkb.readers.tables.naming import Names, joined
 from perfkb.readers.tables.roles import stated_roles
 from perfkb.readers.tables.runs import Runs
-from perfkb.store.records import Attribute, Batch, Field
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Field
 from perfkb.words import EXPECTED
 
 _COLUMNS = ("benchmark", "solver", "configuration", "result")

@@ -27,7 +27,8 @@ from perfkb.readers.logs.time_limits import (
 from perfkb.readers.request import Request, Role
 from perfkb.readers.tables.plan import LOGS, Plan
 from perfkb.readers.traces import TracePattern
-from perfkb.store.records import OF_ONE_RUN, Batch, Field, Origin, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import OF_ONE_RUN, Field, Origin, Value
 from perfkb.store.views import RUN_COLUMNS
 from perfkb.store.workspace import Workspace
 

@@ -8,7 +8,8 @@ from perfkb.readers.logs.endings import Run
 from perfkb.readers.logs.reports import CUT_OFF, Ending
 from perfkb.readers.logs.time_limits import limit_of
 from perfkb.readers.request import NO_TRACE, Request
-from perfkb.store.records import Attribute, Batch, Field, Value
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Field, Value
 from perfkb.store.traces import TIME, Point, Trace, as_text, best_so_far
 
 

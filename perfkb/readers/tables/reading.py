@@ -28,7 +28,7 @@ from perfkb.readers.tables.sampled_rows import Column, Sample
 from perfkb.readers.tables.totals import without_total_rows
 from perfkb.readers.tables.trace_columns import trace_roles
 from perfkb.readers.tables.trace_rows import folded
-from perfkb.store.records import Batch
+from perfkb.store.batch import Batch
 
 _LAYOUTS = {"long": "long table", "wide": "wide table", "configurations": "configurations"}
 

@@ -13,7 +13,8 @@ from perfkb.readers.tables.naming import Names
 from perfkb.readers.tables.roles import Roles, having
 from perfkb.readers.tables.sampled_rows import Column, Sample
 from perfkb.readers.tables.statuses import Outcomes, outcomes_of
-from perfkb.store.records import Attribute, Batch, Field, NameParts
+from perfkb.store.batch import Batch
+from perfkb.store.records import Attribute, Field, NameParts
 from perfkb.words import normal
 
 _TAKEN = ("status", "answer", "cutoff", "measured_cutoff", "time")

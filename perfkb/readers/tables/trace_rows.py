@@ -9,7 +9,8 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.measures import field_of
 from perfkb.readers.tables.runs import Runs
 from perfkb.readers.tables.trace_columns import OBJECTIVES
-from perfkb.store.records import Batch, Field
+from perfkb.store.batch import Batch
+from perfkb.store.records import Field
 from perfkb.store.traces import TIME, Trace
 from perfkb.store.workspace import Workspace
 

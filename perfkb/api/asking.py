@@ -100,7 +100,7 @@ class AskingVerbs(Verbs):
         with reading(self.path) as store:
             create_views(store, check_select(store.workspace, text))
             note = f"SQL over {self.path}: raw values, with no criterion applied."
-            return Answer.of(*store.workspace.select(text, {}), Basis().noting(note))
+            return Answer.of(*store.workspace.select_for_user(text, {}), Basis().noting(note))
 
 
 def _refuse_hiding(statements: Sequence[Statement], outside: Collection[str]) -> None:

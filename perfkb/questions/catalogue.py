@@ -83,6 +83,7 @@ class Question(NamedTuple):
     charts: Sequence[str] = ()
     bars: Mapping[str, Any] = {}
     function: str | None = None
+    is_built_in: bool = False
 
     @property
     def signature(self) -> str:
@@ -189,4 +190,6 @@ def _built_in_files() -> dict[str, Traversable]:
 def built_in_question(name: str) -> Question:
     file = _built_in_files()[name]
     text = file.read_text("utf-8")
-    return parse_question(text) if file.name.endswith(".sql") else _question(read_toml(text), text)
+    in_sql = file.name.endswith(".sql")
+    question = parse_question(text) if in_sql else _question(read_toml(text), text)
+    return question._replace(is_built_in=True)

@@ -95,12 +95,13 @@ class SqlQuestion:
         """Run the query for all groups, or for one, whose views then lack `group_id`."""
         workspace, views = self._selection.workspace, self._views()
         if group is not None:
-            views = {name: of_group(f"({select})", group) for name, select in views.items()}
+            views = {name: of_group(f"({view})", group) for name, view in views.items()}
         workspace.define_views(views)
         if self._performances:
             self._define_aggregates(self._performances)
+        select = workspace.select if self._question.is_built_in else workspace.select_for_user
         try:
-            return workspace.select(self._question.text, self._values())
+            return select(self._question.text, self._values())
         except DatabaseError as error:
             message = f"the question {self._question.name} failed: {error.message}"
             raise PerfkbError(message) from None

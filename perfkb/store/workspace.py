@@ -3,7 +3,6 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -120,14 +119,16 @@ class Workspace:
             raise PerfkbError("only one SELECT statement is allowed")
         return set(statements[0].named_parameters)
 
-    def select(self, sql: str, values: Mapping[str, object]) -> Result:
-        """Run a SELECT that `check_select` has admitted, with the `values` of its parameters.
+    def select_for_user(self, sql: str, values: Mapping[str, object]) -> Result:
+        """Run a user's SELECT that `check_select` has admitted.
 
         It may never end, and DuckDB can be deaf to Ctrl-C. So another thread runs it, while this
         one listens.
         """
+        from concurrent.futures import ThreadPoolExecutor, wait
+
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(self._select, sql, values)
+            running = thread.submit(self.select, sql, values)
             try:
                 return running.result()
             finally:
@@ -135,7 +136,8 @@ class Workspace:
                     self._connection.interrupt()
                     wait([running], _SECONDS_BETWEEN_INTERRUPTS)
 
-    def _select(self, sql: str, values: Mapping[str, object]) -> Result:
+    def select(self, sql: str, values: Mapping[str, object]) -> Result:
+        """Run a SELECT with the `values` of its parameters."""
         with _translated():
             cursor = self._connection.execute(sql, values)
             columns: list[str] = []

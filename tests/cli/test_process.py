@@ -46,6 +46,19 @@ def test_ctrl_c_is_quiet(kb, delay):
     assert process.returncode in (130, -signal.SIGINT)
 
 
+def test_ctrl_c_stops_a_stored_question(load, write, cli):
+    kb = load("algorithm,instance,time\na,i,1\n", cutoff=5)
+    assert cli("question", "add", write(f'-- name = "endless"\n{ENDLESS}', "q.sql")).returncode == 0
+    with start(kb, "query", "endless") as process:
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.communicate(timeout=30)[1].strip() == ""
+        finally:
+            process.kill()
+    assert process.returncode in (130, -signal.SIGINT)
+
+
 def test_a_pipe_gets_no_progress(write, cli):
     table = write("algorithm,instance,time\na,i,1\n")
     assert cli("import", table, "--as", "d", stdin=subprocess.DEVNULL).stderr == ""

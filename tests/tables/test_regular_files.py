@@ -108,6 +108,14 @@ def test_measures_are_staged_as_numbers(workspace, write, monkeypatch, case):
     assert table.numbers.columns == {3, 4}
 
 
+def test_an_odd_last_row_is_seen_before_the_file_is_staged(workspace, write, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(regular_files, "MIN_BYTES", 0)
+    monkeypatch.setattr(workspace, "stage_compressed", lambda *given: attempts.append(given))
+    table = Source(write("\n".join([*lines(), "# done"])), workspace).table
+    assert (table.size, attempts) == (6000, [])
+
+
 def test_the_times_of_a_wide_table_stay_text(workspace, write, monkeypatch):
     monkeypatch.setattr(regular_files, "MIN_BYTES", 0)
     wide = lines("set,instance,oldStatus,oldTime,newTime")

@@ -54,7 +54,7 @@ def regular_table(
 
 
 def _slices(text: Text, workspace: Workspace) -> Text:
-    """Return a file with whole lines from places that are evenly spread over the rows."""
+    """Return a file with lines from evenly spread places, and from the end, which is often odd."""
     path, size = workspace.scratch_file(), text.path.stat().st_size
     with text.path.open("rb") as whole, path.open("wb") as slices:
         for _ in range(text.skip):
@@ -63,6 +63,8 @@ def _slices(text: Text, workspace: Workspace) -> Text:
             slices.writelines(lines)
             whole.seek(size // _SLICES, os.SEEK_CUR)
             whole.readline()
+        whole.seek(-_SLICE_BYTES, os.SEEK_END)
+        slices.writelines([b"\n", *whole.readlines()[1:]])
     return text._replace(path=path, skip=0)
 
 

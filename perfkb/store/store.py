@@ -85,22 +85,21 @@ class Store:
 
     def dataset(self, name: str | None, span: Span | None = None) -> Dataset:
         """The dataset of that name, or the only one."""
-        is_only = "(select count(*) from kb.main.datasets) = 1"
-        found = self._datasets(is_only) if name is None else self._datasets("name = ?", name)
-        if found:
-            return found[0]
         names = self.dataset_names()
         if not names:
             state = "holds no dataset" if self.path.exists() else "does not exist yet"
             raise PerfkbError(
                 f"{self.path} {state}", hint="Start with: perfkb import FILE --as NAME"
             )
-        if name is None:
+        if name is None and len(names) > 1:
             raise PerfkbError(
                 f"there are several datasets: {some(names, 8)}",
                 hint="Say which with `from DATASET`.",
             )
-        raise unknown("dataset", name, names, span)
+        found = self.find_dataset(names[0] if name is None else name)
+        if found is None:
+            raise unknown("dataset", name or "", names, span)
+        return found
 
     def create_dataset(self, name: str) -> Dataset:
         if not name.strip():

@@ -64,19 +64,20 @@ def compare(folder: Path, millions: int) -> None:
     print_costs(f"{millions} million runs of algorithms", costs)
 
 
+def beside_bare_load(folder: Path, title: str, file: str, *flags: object) -> None:
+    bare = fresh(folder, lambda: plain_sql(folder, f"create table runs as from '{file}'"))
+    ours = fresh(folder, lambda: cost(folder, PERFKB, "import", file, "--as", "d", *flags))
+    print_costs(title, {BARE: bare, "`perfkb import`": ours})
+
+
 def compare_configurations(folder: Path, millions: int) -> None:
     generate_sweep(folder, ALGORITHMS, millions * 10**6 // ALGORITHMS)
-    bare = fresh(folder, lambda: plain_sql(folder, "create table runs as from 'sweep.csv'"))
-    ours = fresh(folder, lambda: cost(folder, PERFKB, "import", "sweep.csv", "--as", "d"))
-    print_costs(f"{millions} million runs of configurations", {BARE: bare, "`perfkb import`": ours})
+    beside_bare_load(folder, f"{millions} million runs of configurations", "sweep.csv")
 
 
 def compare_competition(folder: Path, millions: int) -> None:
     plain_sql(folder, COMPETITION.format(instances=millions * 10**6 // 150))
-    command = (PERFKB, "import", "seeds.csv", "--as", "d", "--cutoff", 5000)
-    bare = fresh(folder, lambda: plain_sql(folder, "create table runs as from 'seeds.csv'"))
-    ours = fresh(folder, lambda: cost(folder, *command))
-    print_costs(f"{millions} million runs with seeds", {BARE: bare, "`perfkb import`": ours})
+    beside_bare_load(folder, f"{millions} million runs with seeds", "seeds.csv", "--cutoff", 5000)
 
 
 def small_datasets(folder: Path) -> None:

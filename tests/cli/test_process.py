@@ -34,9 +34,8 @@ def test_a_closed_pipe_is_no_error_and_no_false_assert(kb, output):
         assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
-@pytest.mark.parametrize("delay", [0.25, 1.0])
-def test_ctrl_c_is_quiet(kb, delay):
-    with start(kb, "sql", ENDLESS) as process:
+def assert_ctrl_c_ends_quietly(kb, delay, *args):
+    with start(kb, *args) as process:
         time.sleep(delay)
         process.send_signal(signal.SIGINT)
         try:
@@ -46,17 +45,15 @@ def test_ctrl_c_is_quiet(kb, delay):
     assert process.returncode in (130, -signal.SIGINT)
 
 
+@pytest.mark.parametrize("delay", [0.25, 1.0])
+def test_ctrl_c_is_quiet(kb, delay):
+    assert_ctrl_c_ends_quietly(kb, delay, "sql", ENDLESS)
+
+
 def test_ctrl_c_stops_a_stored_question(load, write, cli):
     kb = load("algorithm,instance,time\na,i,1\n", cutoff=5)
     assert cli("question", "add", write(f'-- name = "endless"\n{ENDLESS}', "q.sql")).returncode == 0
-    with start(kb, "query", "endless") as process:
-        time.sleep(1)
-        process.send_signal(signal.SIGINT)
-        try:
-            assert process.communicate(timeout=30)[1].strip() == ""
-        finally:
-            process.kill()
-    assert process.returncode in (130, -signal.SIGINT)
+    assert_ctrl_c_ends_quietly(kb, 1.0, "query", "endless")
 
 
 def test_a_pipe_gets_no_progress(write, cli):

@@ -127,8 +127,9 @@ class Writer:
         if self._db.value(f"select {keys} from ({select})") == census.runs:
             return
         twice = f"select {KEY} from ({select}) group by all having count(*) > 1"
-        ((algorithm, instance, number),) = self._db.rows(f"{twice} order by all limit 1")
-        raise PerfkbError(f"{self._pair(algorithm, instance)} has repetition {number} twice")
+        if found := self._db.rows(f"{twice} order by all limit 1"):
+            algorithm, instance, number = found[0]
+            raise PerfkbError(f"{self._pair(algorithm, instance)} has repetition {number} twice")
 
     def _empty_repetitions(self, select: str) -> str | None:
         """The runs with empty repetitions as failures, if the policy says so.

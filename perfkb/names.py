@@ -19,6 +19,8 @@ VERSUS = " vs "
 """Joins the members of a one-hot group that has no name of its own."""
 OFF = "(off)"
 """The value of a group whose parent is off."""
+EXACT_DIGITS = 15
+"""A double holds any number of so many digits. Further ones may be rounding."""
 
 _RESERVED = {"not", "true", "false", "null", "let", "assert"}
 _LARGEST_WRITTEN_WHOLE = 1e15

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from perfkb.answers.answer import Answer
 from perfkb.api.contents import first_names
 from perfkb.errors import some
+from perfkb.names import EXACT_DIGITS
 from perfkb.readers.tables.cells.units import split_unit
 from perfkb.readers.tables.plan import Plan
 from perfkb.store.batch import Batch
@@ -15,8 +16,6 @@ from perfkb.store.store import Store
 
 _LEADING = ("algorithms", "instances")
 _FIRST_ALGORITHMS = 3
-_EXACT_DIGITS = 15
-"""Further digits of a converted value are only rounding."""
 
 
 class Summary(NamedTuple):
@@ -91,7 +90,7 @@ def _run(store: Store, batch: Batch) -> str:
         )
         for algorithm, instance, status, *values in found:
             named = [
-                f"{name} {value:.{_EXACT_DIGITS}g}{' s' if name == 'time' else ''}"
+                f"{name} {value:.{EXACT_DIGITS}g}{' s' if name == 'time' else ''}"
                 for name, value in zip(measures.values(), values, strict=True)
                 if value is not None
             ]

@@ -82,7 +82,7 @@ def _check_words(times: Table, answers: Table) -> None:
 
 def _holds_times(table: Table) -> bool:
     cells = ", ".join(number_sql(table, column) for column in _solver_columns(table)) or "null"
-    return bool(table.select("1", f"where coalesce({cells}) is not null limit 1"))
+    return table.has_row(f"coalesce({cells}) is not null")
 
 
 def _partner(source: Source) -> Source:

@@ -39,18 +39,19 @@ def check_whole_rows(table: Table, among: str = "true") -> None:
     A cell that was lost in the middle of a row would shift the rest into the wrong columns, and a
     row that was cut off may end in half a number.
     """
-    is_short = f"fit = -1 and {among}"
-    if not table.short or table.request.ragged or not (place := table.place_where(is_short)):
+    if not table.has_short_rows or table.request.ragged:
         return
+    is_short = f"fit = -1 and {among}"
     ((short,),) = table.select("count(*)", f"where {is_short}")
+    if not short:
+        return
     if short < _MIN_SHORT_ROWS or table.delimiter == " ":
         message = f"this row has fewer than the header's {len(table.header)} cells"
         if shifted := _place_of_shifted_row(table):
             hint = "It has a number where other rows have text, so a cell before that is missing."
             raise PerfkbError(message, place=shifted, hint=hint)
-        raise Doubt(
-            message, [Choice("the last cells of a short row are empty", {"ragged": True})], place
-        )
+        choice = Choice("the last cells of a short row are empty", {"ragged": True})
+        raise Doubt(message, [choice], table.place_where(is_short))
     table.note(f"{counted(short, 'row')} end early; their last cells are empty.")
 
 
@@ -315,7 +316,7 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
     beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
     # Casting every cell would be slow, but staged numbers have statistics that answer at once.
     is_drawn = "true" if table.is_ordinary(column) else table.draws("row")
-    if not table.select("1", f"where if({is_drawn}, {beyond}, false) limit 1"):
+    if not table.has_row(f"if({is_drawn}, {beyond}, false)"):
         return
     judged = f"{runs.outcomes.status} in ('solved', 'timeout')"
     ((count, low, high),) = table.select(

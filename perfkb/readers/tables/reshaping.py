@@ -84,7 +84,11 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
 
     header = _distinct([*(table.header[column] for column in shared), HEADERS, *titles])
     return table.holding(
-        f"(from {staged})", header=header, where_in_file=where_in_file, packed=False, short=0
+        f"(from {staged})",
+        header=header,
+        where_in_file=where_in_file,
+        packed=False,
+        has_short_rows=False,
     )
 
 

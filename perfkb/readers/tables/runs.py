@@ -156,7 +156,7 @@ class Runs:
             return "row", []
         header, number = table.header[columns[0]], notation.number_sql(table, columns[0])
         is_whole = f"{number} = round({number})"
-        if not table.place_where(f"({is_whole} and abs({number}) < {_LARGEST_NUMBER}) is not true"):
+        if not table.has_row(f"({is_whole} and abs({number}) < {_LARGEST_NUMBER}) is not true"):
             return number, columns
         if place := table.place_where(f"({is_whole}) is not true", columns[0]):
             choice = as_role([header], "attribute", f"'{header}' is no repetition")

@@ -45,7 +45,7 @@ def measures_in(sample: Table) -> frozenset[int]:
 def has_ordinary_numbers(table: Table, column: int) -> bool:
     """Whether no number may be a mark. To DuckDB, NaN is larger than any number."""
     number = table.number(column)
-    return not table.select("1", f"where {number} < 0 or {may_be_infinity_sql(number)} limit 1")
+    return not table.has_row(f"{number} < 0 or {may_be_infinity_sql(number)}")
 
 
 def as_number(column: int, marks: str) -> Form:

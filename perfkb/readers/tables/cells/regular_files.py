@@ -107,4 +107,4 @@ def _has_only_data(table: Table, first_header: str) -> bool:
     if table.is_ordinary(0):
         return not table.has_gaps(0)
     is_header = f"c0 = {literal(first_header)}"
-    return not table.select("1", f"where c0 is null or prefix(c0, '# ') or {is_header} limit 1")
+    return not table.has_row(f"c0 is null or prefix(c0, '# ') or {is_header}")

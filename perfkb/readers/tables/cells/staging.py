@@ -129,7 +129,7 @@ def table_of_staged(
         table.note(f"left out {counted(headers, 'row')} that repeated the header.")
     if not workspace.value(f"select 1 from {staged} limit 1"):
         raise PerfkbError("there are no rows under the header", place=name)
-    return replace(table, short=workspace.value(f"select count(*) from {staged} where fit = -1"))
+    return replace(table, has_short_rows=table.has_row("fit = -1"))
 
 
 def table_of_rows(
@@ -154,4 +154,4 @@ def table_of_rows(
     if not header:
         raise PerfkbError("there are no rows", place=name)
     staged = stage_text(workspace, Text(path, width), header)
-    return replace(table_of_staged(name, header, staged, workspace, locate), short=0)
+    return replace(table_of_staged(name, header, staged, workspace, locate), has_short_rows=False)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.sql import one_of
+from perfkb.names import EXACT_DIGITS
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells.numbers import Evidence, plain_sql, plain_value
@@ -18,8 +19,6 @@ HEAD_CELLS = 100_000
 FEW_VALUES = 30
 _MIN_HEAD_ROWS = 50
 MAX_HEAD_ROWS = 5000
-_EXACT_DIGITS = 15
-"""A double holds any whole number of so many digits."""
 _MAX_HASH = 2**64 - 1
 _EVERY_CELL = "true"
 _Made = TypeVar("_Made")
@@ -44,9 +43,8 @@ class Table:
 
     DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their
     place, and a large file may have `numbers`. `rows` is the same for all of them. `locate` gives
-    a row's line, or words for its place.
-    `titles` are the texts above the header. `delimiter` is None where the cells had types. `short`
-    counts the rows that end early. A table that was reshaped knows `where_in_file` a cell came
+    a row's line, or words for its place. `titles` are the texts above the header. `delimiter` is
+    None where the cells had types. A table that was reshaped knows `where_in_file` a cell came
     from.
     """
 
@@ -60,7 +58,7 @@ class Table:
     packed: bool = False
     numbers: Numbers | None = None
     delimiter: str | None = None
-    short: int = 0
+    has_short_rows: bool = False
     request: Request = field(default_factory=Request)
     notes: list[str] = field(default_factory=list)
     _made: dict[Hashable, object] = field(default_factory=dict, init=False, compare=False)
@@ -168,7 +166,7 @@ class Table:
             }
         plain = plain_sql("replace(cell, ',', '.')" if commas else "cell")
         leading_zero = "cell >= '00' and cell < '0:'"
-        too_long = f"strlen(cell) > {_EXACT_DIGITS} and not contains(cell, '.')"
+        too_long = f"strlen(cell) > {EXACT_DIGITS} and not contains(cell, '.')"
         return self._counted(column, f"not {plain} or ({leading_zero}) or ({too_long})")
 
     def cells_where(self, column: int, condition: str, most: int) -> list[str]:
@@ -260,8 +258,11 @@ class Table:
         """What a word says about a run, by the user's --status or else by common use."""
         return vocabulary.outcome_of(word, self.request.statuses)
 
+    def has_row(self, condition: str) -> bool:
+        return bool(self.select("1", f"where {condition} limit 1"))
+
     def has_gaps(self, column: int) -> bool:
-        return bool(self.select("1", f"where {self.held(column)} is null limit 1"))
+        return self.has_row(f"{self.held(column)} is null")
 
     def require_filled(self, column: int) -> None:
         if not self._is_counted(column) or sum(self.counts(column).values()) < self.size:
@@ -299,7 +300,7 @@ def is_code(cell: str) -> bool:
     """Whether a number would lose something of the cell: a leading zero, or its last digits."""
     if re.match(r"0\d", cell):
         return True
-    is_long = cell.isascii() and cell.isdigit() and len(cell) > _EXACT_DIGITS
+    is_long = cell.isascii() and cell.isdigit() and len(cell) > EXACT_DIGITS
     return is_long and f"{float(cell):.0f}" != cell
 
 
